@@ -1,0 +1,21 @@
+"""One answer to an array op, wherever the array lives: NumPy, Numba, CuPy or Numba CUDA.
+
+The ops are in ``arrayshim.ops``. This module imports no third-party package, so it loads beside a broken one.
+"""
+
+from ._errors import BackendUnavailable, FallbackWarning, NonFiniteError
+from ._registry import available_backends
+from ._settings import set_backend, use_backend
+from ._which import which
+
+__version__ = "0.1.0.dev0"
+
+__all__ = [
+    "BackendUnavailable",
+    "FallbackWarning",
+    "NonFiniteError",
+    "available_backends",
+    "set_backend",
+    "use_backend",
+    "which",
+]

@@ -1,0 +1,1 @@
+"""A folder for each backend, and ``gpu`` for what the two GPU backends share."""

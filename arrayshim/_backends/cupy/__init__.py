@@ -1,0 +1,98 @@
+"""The ``cupy`` backend: our own CUDA C on CuPy's memory and current stream, and cuSOLVER."""
+
+from typing import Any, Optional, Tuple
+
+import cupy
+import numpy as np
+
+from ..._geometry import span
+from ..gpu import GpuBackend
+from ..gpu.view import View
+from ..interface import Shape
+from ..versions import is_at_least
+from . import solvers, sources
+
+_kernels = {}
+
+
+class CupyBackend(GpuBackend):
+    name = "cupy"
+
+    def __init__(self, leader: Any = None) -> None:
+        self.device_id = cupy.cuda.runtime.getDevice() if leader is None else self.device_of(leader)
+        self._device = cupy.cuda.Device(self.device_id)
+
+    @classmethod
+    def probe(cls) -> None:
+        if not is_at_least(cupy, 5, 0):
+            raise RuntimeError(f"this is CuPy {cupy.__version__}, and the oldest that works is 5.0")
+        with cls() as device:  # CuPy 13 and later find the driver and the compiler only now
+            device.launch("fill", 1, device.empty((1,), np.dtype(np.uint8)), 1, 0)
+
+    def __enter__(self) -> "CupyBackend":
+        self._device.__enter__()
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        self._device.__exit__(*exception)
+
+    @classmethod
+    def device_of(cls, array: Any) -> int:
+        return array.device.id
+
+    @classmethod
+    def adopt(cls, view: View, device_id: Optional[int], stream: Optional[int]) -> Any:
+        runtime = cupy.cuda.runtime
+        if device_id is None:
+            device_id = runtime.pointerGetAttributes(view.address).device if view.size else runtime.getDevice()
+        with cupy.cuda.Device(device_id):
+            if view.size == 0:
+                return cupy.ndarray(view.shape, view.dtype)
+            if stream is not None:
+                runtime.streamSynchronize(stream)
+            low, high = span(view)
+            memory = cupy.cuda.memory.UnownedMemory(low, high - low, view.owner, device_id)
+            return _array_at(memory, view)
+
+    def wrap(self, array: Any) -> View:
+        return View(array, array.data.ptr, array.shape, array.dtype, array.strides)
+
+    def unwrap(self, view: View) -> Any:
+        return _array_at(view.owner.data.mem, view) if view.size else self.allocate(view.shape, view.dtype)
+
+    def split(self, x: View, bounds: Any) -> Any:
+        return [x.owner[start:stop] for start, stop in bounds]
+
+    def allocate(self, shape: Shape, dtype: np.dtype) -> Any:
+        return cupy.ndarray(shape, dtype)
+
+    def send(self, vector: np.ndarray) -> Any:
+        return cupy.asarray(vector)
+
+    def receive(self, vector: Any) -> np.ndarray:
+        stream = cupy.cuda.get_current_stream()
+        if is_at_least(cupy, 13, 0) or not stream.ptr:
+            return vector.get()
+        on_host = vector.get(stream=stream)
+        stream.synchronize()  # before CuPy 13, get() on a stream does not wait
+        return on_host
+
+    def synchronize(self) -> None:
+        cupy.cuda.get_current_stream().synchronize()
+
+    def run_kernel(self, kernel: str, dtype: Optional[np.dtype], blocks: int, scalars: Tuple[float, ...]) -> None:
+        key = (kernel, dtype)
+        if key not in _kernels:
+            _kernels[key] = cupy.RawKernel(sources.source(sources.file_of(kernel), dtype), kernel)
+        _kernels[key]((blocks,), (self.block,), scalars)
+
+    solve = solvers.solve
+    singular_norms = solvers.singular_norms
+
+
+def _array_at(memory: Any, view: View) -> Any:
+    pointer = cupy.cuda.MemoryPointer(memory, view.address - memory.ptr)
+    return cupy.ndarray(view.shape, view.dtype, pointer, strides=None if view.is_contiguous else view.strides)
+
+
+BACKEND = CupyBackend

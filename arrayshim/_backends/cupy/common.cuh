@@ -1,0 +1,46 @@
+// What every kernel file needs. All of the CUDA C is C++03 with no system header, so that NVRTC 9.2 to 13 compile it.
+// Arguments are addresses, i64 or double. Strides are in bytes.
+#ifndef ARRAYSHIM_COMMON
+#define ARRAYSHIM_COMMON
+
+typedef long long i64;
+typedef unsigned long long u64;
+
+#define KERNEL extern "C" __global__ void __launch_bounds__(BLOCK)
+#define INLINE __device__ __forceinline__
+#define BLOCK 256  // the most threads in a block; a launch may use a smaller power of two
+#define GRID_LOOP(i, count) \
+    for (i64 i = (i64)blockIdx.x * blockDim.x + threadIdx.x; i < (count); i += (i64)gridDim.x * blockDim.x)
+#define INFINITE __longlong_as_double(0x7ff0000000000000LL)
+#define NOT_A_NUMBER __longlong_as_double(0x7ff8000000000000LL)
+
+// CuPy compiles with -ftz=true, under which C's casts and arithmetic lose float32 subnormals. PTX keeps them.
+INLINE double float_to_double(float x) { double y; asm("cvt.f64.f32 %0, %1;" : "=d"(y) : "f"(x)); return y; }
+INLINE float double_to_float(double x) { float y; asm("cvt.rn.f32.f64 %0, %1;" : "=f"(y) : "d"(x)); return y; }
+INLINE float half_to_float(unsigned short x) { float y; asm("cvt.f32.f16 %0, %1;" : "=f"(y) : "h"(x)); return y; }
+INLINE unsigned short float_to_half(float x) {
+    unsigned short y; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(y) : "f"(x)); return y;
+}
+INLINE unsigned short double_to_half(double x) {
+    unsigned short y; asm("cvt.rn.f16.f64 %0, %1;" : "=h"(y) : "d"(x)); return y;
+}
+
+INLINE void record_minimum(u64* slot, u64 value) {
+#if __CUDA_ARCH__ >= 350
+    atomicMin(slot, value);
+#else
+    for (u64 seen = ~0ULL, before; value < seen && (before = atomicCAS(slot, seen, value)) != seen;) seen = before;
+#endif
+}
+
+// How many of the ascending numbers, `step` apart, are below `value`.
+INLINE i64 count_below(const i64* numbers, i64 step, i64 count, i64 value) {
+    i64 low = 0;
+    while (low < count) {
+        i64 middle = (low + count) >> 1;
+        if (numbers[middle * step] < value) low = middle + 1; else count = middle;
+    }
+    return low;
+}
+
+#endif

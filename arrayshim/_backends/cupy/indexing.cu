@@ -1,0 +1,73 @@
+// Checking indices, finding a mask's positions, and gathering.
+#include "any_dtype.cuh"
+
+// Makes ids[i] = ids[i] * size + index[i], with a negative index counted from the end.
+KERNEL append_index(i64* ids, i64 count, i64 is_first, const char* index, i64 stride, i64 code, i64 size,
+                    u64* first_bad) {
+    GRID_LOOP(i, count) {
+        i64 id = load_integer(index + i * stride, (int)code);
+        if (is_negative(id, (int)code)) id += size;
+        if (id < 0 || id >= size) record_minimum(first_bad, (u64)i);
+        else ids[i] = is_first ? id : (i64)((u64)ids[i] * size + id);
+    }
+}
+
+KERNEL check_which(const char* which, i64 row_stride, i64 column_stride, i64 code, i64 segments, i64 width,
+                   const i64* lengths, u64* first_bad) {
+    GRID_LOOP(i, segments * width) {
+        i64 row = load_integer(which + i / width * row_stride + i % width * column_stride, (int)code);
+        if (row < (kind_of((int)code) == SIGNED ? -1 : 0) || row >= lengths[i / width]) record_minimum(first_bad, (u64)i);
+    }
+}
+
+KERNEL gather(char* out, i64 total, const i64* ids, i64 count, i64 inner, const char* a, i64 outer_stride,
+              i64 stride, i64 inner_stride, i64 size) {
+    GRID_LOOP(i, total) {
+        i64 row = i / inner;
+        const char* source = a + row / count * outer_stride + ids[row % count] * stride + i % inner * inner_stride;
+        move_element(out + i * size, source, (int)size);
+    }
+}
+
+// The sum of `value` over the block's earlier threads; over all of them in `total`. Every thread must call it.
+__device__ i64 sum_before(i64 value, i64* total) {
+    __shared__ i64 sums[BLOCK];
+    unsigned t = threadIdx.x;
+    sums[t] = value;
+    __syncthreads();
+    for (unsigned reach = 1; reach < blockDim.x; reach *= 2) {
+        i64 earlier = t >= reach ? sums[t - reach] : 0;
+        __syncthreads();
+        sums[t] += earlier;
+        __syncthreads();
+    }
+    i64 before = sums[t] - value;
+    *total = sums[blockDim.x - 1];
+    __syncthreads();
+    return before;
+}
+
+KERNEL count_true(const char* mask, i64 stride, i64 size, i64 stretch, i64 blocks, u64* counts) {
+    for (i64 b = blockIdx.x; b < blocks; b += gridDim.x) {
+        i64 count = 0, total, stop = min((b + 1) * stretch, size);
+        for (i64 i = b * stretch + threadIdx.x; i < stop; i += blockDim.x) count += mask[i * stride] != 0;
+        sum_before(count, &total);
+        if (threadIdx.x == 0) {
+            counts[b] = (u64)total;
+            atomicAdd(counts + blocks, (u64)total);
+        }
+    }
+}
+
+KERNEL find_true(const char* mask, i64 stride, i64 size, i64 stretch, i64 blocks, const i64* counts, i64* positions) {
+    for (i64 b = blockIdx.x; b < blocks; b += gridDim.x) {
+        i64 found, more, stop = min((b + 1) * stretch, size);
+        sum_before(threadIdx.x < b ? counts[threadIdx.x] : 0, &found);
+        for (i64 first = b * stretch; first < stop; first += blockDim.x, found += more) {
+            i64 i = first + threadIdx.x;
+            bool is_true = i < stop && mask[i * stride] != 0;
+            i64 before = sum_before(is_true, &more);
+            if (is_true) positions[found + before] = i;
+        }
+    }
+}

@@ -1,0 +1,38 @@
+// Exact arithmetic for the kernels that are compiled for one dtype: STORED in memory, accumulated as WIDE.
+#include "common.cuh"
+
+#ifndef STORED
+#define STORED float
+#define WIDE float
+#endif
+
+struct Half { unsigned short bits; };
+typedef STORED Stored;
+typedef WIDE Wide;
+
+template <class T> INLINE Wide widen(T x) { return (Wide)x; }
+INLINE float widen(Half x) { return half_to_float(x.bits); }
+template <class T> INLINE void put(T* cell, Wide x) { *cell = (T)x; }
+INLINE void put(Half* cell, float x) { cell->bits = float_to_half(x); }
+INLINE Wide load(const char* p) { return widen(*(const Stored*)p); }
+
+INLINE u64 add(u64 a, u64 b) { return a + b; }
+INLINE i64 add(i64 a, i64 b) { return (i64)((u64)a + (u64)b); }
+INLINE double add(double a, double b) { return a + b; }
+INLINE float add(float a, float b) { float y; asm("add.rn.f32 %0, %1, %2;" : "=f"(y) : "f"(a), "f"(b)); return y; }
+
+template <class T> INLINE T divide(T a, i64 length) { return a / (T)length; }
+INLINE float divide(float a, i64 length) {
+    float y; asm("div.rn.f32 %0, %1, %2;" : "=f"(y) : "f"(a), "f"((float)length)); return y;
+}
+
+// An integer that orders as x does, since comparing floats would flush subnormals. -0 ranks `zero_gap` below +0.
+template <class T> INLINE T rank(T x, int zero_gap) { return x; }
+INLINE int rank(float x, int zero_gap) {
+    int bits = __float_as_int(x);
+    return bits < 0 ? -(bits & 0x7fffffff) - zero_gap : bits;
+}
+INLINE i64 rank(double x, int zero_gap) {
+    i64 bits = __double_as_longlong(x);
+    return bits < 0 ? -(bits & 0x7fffffffffffffffLL) - zero_gap : bits;
+}

@@ -1,0 +1,49 @@
+"""Finds the CUDA C for a kernel."""
+
+import functools
+import pkgutil
+import re
+from typing import Dict, List, Optional
+
+import numpy as np
+
+FILES = ("arrays.cu", "indexing.cu", "sort.cu", "scatter.cu", "segments.cu", "norm.cu", "eigh.cu")
+
+# For each dtype, the macros STORED and WIDE: the type in memory, and the type that it is accumulated in.
+C_TYPES = {
+    "bool": ("bool", "u64"),
+    "int8": ("signed char", "i64"),
+    "int16": ("short", "i64"),
+    "int32": ("int", "i64"),
+    "int64": ("i64", "i64"),
+    "uint8": ("unsigned char", "u64"),
+    "uint16": ("unsigned short", "u64"),
+    "uint32": ("unsigned", "u64"),
+    "uint64": ("u64", "u64"),
+    "float16": ("Half", "float"),
+    "float32": ("float", "float"),
+    "float64": ("double", "double"),
+}
+
+
+def source(file: str, dtype: Optional[np.dtype] = None) -> str:
+    """The file with its headers in place, as CuPy's cache would not notice a change in an included one."""
+    defines = "" if dtype is None else "#define STORED {}\n#define WIDE {}\n".format(*C_TYPES[dtype.name])
+    return defines + re.sub(r'#include "(.+)"', lambda match: source(match.group(1)), _read(file))
+
+
+def kernels_in(file: str) -> List[str]:
+    return re.findall(r"^KERNEL (\w+)", _read(file), re.MULTILINE)
+
+
+def file_of(kernel: str) -> str:
+    return _files_by_kernel()[kernel]
+
+
+@functools.lru_cache(maxsize=None)
+def _files_by_kernel() -> Dict[str, str]:
+    return {kernel: file for file in FILES for kernel in kernels_in(file)}
+
+
+def _read(file: str) -> str:
+    return (pkgutil.get_data(__name__, file) or b"").decode("ascii")

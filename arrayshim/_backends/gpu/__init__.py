@@ -1,0 +1,40 @@
+"""What the two GPU backends share: every primitive, as launches of kernels that each backend supplies by name."""
+
+from ..interface import Backend
+from . import arrays as _arrays
+from . import eigh as _eigh
+from . import indexing as _indexing
+from . import norm as _norm
+from . import scatter as _scatter
+from . import segments as _segments
+from .device import Device
+from .view import View
+
+
+class GpuBackend(Device, Backend[View]):
+    upload = _arrays.upload
+    download = _arrays.download
+    zeros = _arrays.zeros
+    reshape = _arrays.reshape
+    broadcast = _arrays.broadcast
+    copy = _arrays.copy
+    assign = _arrays.assign
+    concatenate = _arrays.concatenate
+    split = _arrays.split
+
+    nonzero = _indexing.nonzero
+    flat_ids = _indexing.flat_ids
+    take = _indexing.take
+    scatter = _scatter.scatter
+
+    norms = _norm.norms
+    whole_norms = _norm.whole_norms
+    scale = _norm.scale
+
+    sum_segments = _segments.sum_segments
+    max_segments = _segments.max_segments
+    repeat_rows = _segments.repeat_rows
+    check_which = _segments.check_which
+    place_rows = _segments.place_rows
+
+    eigh = _eigh.eigh

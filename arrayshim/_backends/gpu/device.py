@@ -1,0 +1,96 @@
+"""What a GPU backend must supply: memory, launches and an eigensolver, on one device and stream."""
+
+from abc import abstractmethod
+from typing import Any, Optional, Tuple, Union
+
+import numpy as np
+
+from ..interface import Shape
+from .view import View
+
+BLOCK = 256  # threads: the size of the kernels' shared arrays
+INT64 = np.dtype(np.int64)
+FLOAT64 = np.dtype(np.float64)
+
+# Kernels that take any dtype are told its code: the kind times 32, plus the item size.
+BOOL, SIGNED, UNSIGNED, FLOAT, COMPLEX = range(5)
+
+
+def dtype_code(dtype: np.dtype) -> int:
+    return "biufc".index(dtype.kind) * 32 + dtype.itemsize
+
+
+class Device:
+    """Made for one call, from its first array or from nothing for the current device. Use it inside ``with``."""
+
+    name: str
+    device_id: int
+    simulated = False
+    block = BLOCK  # a power of two, up to BLOCK
+    most_blocks = 4096  # every kernel loops over what its grid does not cover
+
+    def launch(self, kernel: str, threads: int, *arguments: Union[View, float], dtype: Any = None) -> None:
+        """Runs a kernel, compiled for ``dtype`` if it has one. Views go as addresses, and integers as int64."""
+        scalars = [x.address if isinstance(x, View) else x if isinstance(x, float) else int(x) for x in arguments]
+        self.run_kernel(kernel, dtype, max(1, min(-(-threads // self.block), self.most_blocks)), tuple(scalars))
+
+    def empty(self, shape: Shape, dtype: np.dtype) -> View:
+        return self.wrap(self.allocate(shape, dtype))
+
+    def lanes_for(self, work: int) -> int:
+        """How many threads of a block should share this many steps: a power of two."""
+        return min(self.block, 1 << (max(work, 1) - 1).bit_length())
+
+    @abstractmethod
+    def __enter__(self) -> "Device":
+        """Makes the device current."""
+
+    @abstractmethod
+    def __exit__(self, *exception: Any) -> None:
+        """Restores the device that was."""
+
+    @classmethod
+    @abstractmethod
+    def device_of(cls, array: Any) -> int:
+        """The number of the GPU that holds one of the library's arrays."""
+
+    @classmethod
+    @abstractmethod
+    def adopt(cls, view: View, device_id: Optional[int], stream: Optional[int]) -> Any:
+        """Another library's memory as an array of this one, once the work on ``stream`` is done."""
+
+    @abstractmethod
+    def wrap(self, array: Any) -> View:
+        """One of the library's arrays as a view."""
+
+    @abstractmethod
+    def unwrap(self, view: View) -> Any:
+        """The reverse of ``wrap``."""
+
+    @abstractmethod
+    def allocate(self, shape: Shape, dtype: np.dtype) -> Any:
+        """A new C-contiguous array of the library's."""
+
+    @abstractmethod
+    def send(self, vector: np.ndarray) -> Any:
+        """A contiguous, non-empty host vector as a new array of the library's."""
+
+    @abstractmethod
+    def receive(self, vector: Any) -> np.ndarray:
+        """The reverse of ``send``. It waits for the stream."""
+
+    @abstractmethod
+    def synchronize(self) -> None:
+        """Waits for the stream."""
+
+    @abstractmethod
+    def run_kernel(self, kernel: str, dtype: Optional[np.dtype], blocks: int, scalars: Tuple[float, ...]) -> None:
+        """Queues a kernel on the stream."""
+
+    @abstractmethod
+    def solve(self, stack: View, vectors: bool, status: View) -> Tuple[View, View]:
+        """Contiguous eigenvalues in any order, and eigenvectors (if not wanted, any stack) with any strides.
+
+        The stack is contiguous, Hermitian, finite, of unit scale and double precision, and may be overwritten.
+        A failure lowers that matrix's status to ``NOT_CONVERGED``.
+        """

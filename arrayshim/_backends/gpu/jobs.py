@@ -1,0 +1,39 @@
+"""Tables that let one launch work through any number of arrays, of any layout and dtype.
+
+A job is a row of int64: the columns below, then an extent, a source stride and a target stride for each axis,
+innermost first. Jobs are cut into tiles, and a block takes one tile at a time.
+"""
+
+from typing import NamedTuple, Sequence, Tuple
+
+import numpy as np
+
+from ..._geometry import merged_axes
+from .device import Device, dtype_code
+from .view import View
+
+FIRST_TILE, SIZE, NDIM, SOURCE, SOURCE_CODE, TARGET, TARGET_CODE, AXES = range(8)
+
+
+class Jobs(NamedTuple):
+    """The first arguments of a kernel that takes jobs."""
+
+    table: View
+    rows: int
+    width: int
+    tiles: int
+    tile: int  # elements
+
+
+def upload_jobs(device: Device, pairs: Sequence[Tuple[View, View]], tile: int) -> Jobs:
+    """Jobs for non-empty (source, target) pairs, each of one shape."""
+    rows, tiles = [], 0
+    for source, target in pairs:
+        axes = merged_axes(source.shape, source.strides, target.strides)
+        row = [tiles, source.size, len(axes)]
+        row += [source.address, dtype_code(source.dtype), target.address, dtype_code(target.dtype)]
+        rows.append(row + [number for axis in axes for number in axis])
+        tiles += -(-source.size // tile)
+    width = max(map(len, rows))
+    table = np.array([row + [0] * (width - len(row)) for row in rows], np.int64)
+    return Jobs(device.wrap(device.send(table.reshape(-1))), len(rows), width, tiles, tile)

@@ -1,0 +1,81 @@
+"""A strided view of device memory, so that no op depends on what a library's own arrays can do."""
+
+from typing import Any, Optional, Sequence
+
+import numpy as np
+
+from ..._geometry import Shape, c_strides, merged_axes, product, reshaped_strides
+from ..interface import real_dtype
+
+
+class View:
+    """Has the attributes and the view-making methods of a NumPy array that the ops use. Strides are in bytes."""
+
+    __slots__ = ("address", "dtype", "ndim", "owner", "shape", "size", "strides")
+
+    def __init__(
+        self, owner: Any, address: int, shape: Sequence[int], dtype: np.dtype, strides: Optional[Sequence[int]] = None
+    ) -> None:
+        self.owner = owner  # keeps the memory alive
+        self.address = address or 0
+        self.shape: Shape = tuple(map(int, shape))
+        self.dtype = dtype
+        self.strides: Shape = c_strides(self.shape, dtype.itemsize) if strides is None else tuple(map(int, strides))
+        self.ndim = len(self.shape)
+        self.size = product(self.shape)
+
+    @property
+    def is_contiguous(self) -> bool:
+        return self.size <= 1 or merged_axes(self.shape, self.strides) == [[self.size, self.dtype.itemsize]]
+
+    @property
+    def is_aligned(self) -> bool:
+        alignment = real_dtype(self.dtype).itemsize
+        return not any(offset % alignment for offset in (self.address, *self.strides))
+
+    @property
+    def real(self) -> "View":
+        return View(self.owner, self.address, self.shape, real_dtype(self.dtype), self.strides)
+
+    @property
+    def imag(self) -> "View":
+        return View(self.owner, self.address + self.dtype.itemsize // 2, self.shape, real_dtype(self.dtype), self.strides)
+
+    def __getitem__(self, key: Any) -> "View":
+        """Basic indexing, with integers that are in range. An ellipsis may only come last."""
+        address, axis = self.address, 0
+        shape, strides = [], []
+        for item in key if isinstance(key, tuple) else (key,):
+            if item is None:
+                shape.append(1)
+                strides.append(0)
+            elif isinstance(item, slice):
+                positions = range(self.shape[axis])[item]
+                address += positions.start * self.strides[axis] if positions else 0
+                shape.append(len(positions))
+                strides.append(self.strides[axis] * (positions.step if len(positions) > 1 else 1))
+                axis += 1
+            elif item is not Ellipsis:
+                address += item % self.shape[axis] * self.strides[axis]
+                axis += 1
+        return View(self.owner, address, (*shape, *self.shape[axis:]), self.dtype, (*strides, *self.strides[axis:]))
+
+    def transpose(self, axes: Sequence[int]) -> "View":
+        shape, strides = ([sizes[axis] for axis in axes] for sizes in (self.shape, self.strides))
+        return View(self.owner, self.address, shape, self.dtype, strides)
+
+    def view(self, dtype: np.dtype) -> "View":
+        """The bytes of a contiguous array as another dtype."""
+        columns = self.shape[-1] * self.dtype.itemsize // dtype.itemsize
+        return View(self.owner, self.address, self.shape[:-1] + (columns,), dtype)
+
+    def broadcast(self, shape: Shape) -> "View":
+        kept = [stride if extent > 1 else 0 for extent, stride in zip(self.shape, self.strides)]
+        return View(self.owner, self.address, shape, self.dtype, [0] * (len(shape) - self.ndim) + kept)
+
+    def reshaped(self, shape: Shape) -> Optional["View"]:
+        """None where it would take a copy."""
+        if self.is_contiguous:
+            return View(self.owner, self.address, shape, self.dtype)
+        strides = reshaped_strides(self.shape, self.strides, shape)
+        return None if strides is None else View(self.owner, self.address, shape, self.dtype, strides)

@@ -1,0 +1,154 @@
+"""What a backend provides: primitives on canonical forms.
+
+The ops have checked every argument. Unless a primitive says otherwise, its arrays are not empty, and have native
+byte order and any strides; ``lengths`` is an int64 NumPy array that adds up to the rows; results are C-contiguous.
+"""
+
+from abc import abstractmethod
+from typing import Generic, NamedTuple, Optional, Sequence, Tuple, TypeVar, Union
+
+import numpy as np
+
+A = TypeVar("A")  # the backend's working array: a NumPy array, or a View of device memory
+Shape = Tuple[int, ...]
+
+# The ways to combine a value with a cell of a table. The kernels know these numbers too.
+ADD, MAX, MIN = 0, 1, 2
+# The status of a matrix after eigh. From 0 up, it is the flat position of its first NaN or inf.
+SOLVED, NOT_CONVERGED = -1, -2
+# Below this, |p| makes every power of a float64 fit, and a norm of order p needs no scaling.
+SMALLEST_SCALED_ORDER = 0.5
+# In an eigenvector, the first component that is this share of the largest is made real and positive.
+NEARLY_LARGEST = 0.99
+
+
+class BadIndex(NamedTuple):
+    array: int  # which of the index arrays
+    position: int  # flat, within it
+
+
+class Backend(Generic[A]):
+    name: str
+
+    @classmethod
+    def probe(cls) -> None:
+        """Raises the reason, if the backend imports and still cannot run."""
+
+    # Arrays. These take empty ones too.
+
+    @abstractmethod
+    def upload(self, x: np.ndarray) -> A:
+        """Host data as a working array."""
+
+    @abstractmethod
+    def download(self, x: A) -> np.ndarray:
+        """A working array as host data."""
+
+    @abstractmethod
+    def zeros(self, shape: Shape, dtype: np.dtype) -> A:
+        """A new array."""
+
+    @abstractmethod
+    def reshape(self, x: A, shape: Shape) -> A:
+        """A view where the strides allow one, else a copy."""
+
+    @abstractmethod
+    def broadcast(self, x: A, shape: Shape) -> A:
+        """A view."""
+
+    @abstractmethod
+    def copy(self, x: A, dtype: np.dtype, saturate: bool = False) -> A:
+        """A cast copy. Floats saturate into integers, NaN giving 0; integers wrap, unless ``saturate``."""
+
+    @abstractmethod
+    def assign(self, targets: Sequence[A], sources: Sequence[A]) -> None:
+        """Copies each source, cast as by ``copy``, into the target of the same shape."""
+
+    @abstractmethod
+    def concatenate(self, members: Sequence[A], pad: int, dtype: np.dtype) -> A:
+        """The members' rows, with ``pad`` zero rows before each member and after the last."""
+
+    @abstractmethod
+    def split(self, x: A, bounds: Sequence[Tuple[int, int]]) -> list:
+        """For each (start, stop), a view of those rows as the user's kind of array."""
+
+    # Indexing
+
+    @abstractmethod
+    def nonzero(self, mask: A) -> A:
+        """The flat positions of the true elements, as int64."""
+
+    @abstractmethod
+    def flat_ids(self, indices: Sequence[Union[A, np.ndarray]], sizes: Sequence[int]) -> Union[A, BadIndex]:
+        """One int64 id in [0, product of sizes) for each position of the index arrays, which have one shape."""
+
+    @abstractmethod
+    def take(self, a: A, ids: A) -> A:
+        """``a[:, ids, :]``."""
+
+    @abstractmethod
+    def scatter(self, combine: int, table: A, ids: A, values: A, deterministic: bool) -> None:
+        """Combines ``values[i, :]`` into ``table[ids[i], :]`` in order. The table may be byte-swapped or unaligned."""
+
+    # Norms
+
+    @abstractmethod
+    def norms(self, x: A, p: float, dtype: np.dtype) -> A:
+        """The vector norms of order ``p`` along the middle axis of three."""
+
+    @abstractmethod
+    def singular_norms(self, stack: A, p: float, dtype: np.dtype) -> A:
+        """For each matrix of a stack, the norm of order ``p`` of its singular values."""
+
+    @abstractmethod
+    def whole_norms(self, arrays: Sequence[A], p: float) -> np.ndarray:
+        """Each array's norm as one vector, in float64 and on the host. They may be byte-swapped or unaligned."""
+
+    @abstractmethod
+    def scale(self, arrays: Sequence[A], factor: float) -> None:
+        """Multiplies in place, in float64. The arrays may be byte-swapped or unaligned."""
+
+    # Segments of the rows of a real matrix
+
+    @abstractmethod
+    def sum_segments(self, x: A, lengths: np.ndarray, mean: bool, dtype: np.dtype) -> A:
+        """Each segment's sum, or mean."""
+
+    @abstractmethod
+    def max_segments(self, x: A, lengths: np.ndarray) -> Tuple[A, A]:
+        """Each segment's maximum, and the int32 row within the segment that holds it."""
+
+    @abstractmethod
+    def repeat_rows(self, rows: A, lengths: np.ndarray, mean: bool) -> A:
+        """Each row ``length`` times, for a mean divided by that length."""
+
+    @abstractmethod
+    def check_which(self, which: A, lengths: Union[A, np.ndarray]) -> Tuple[np.ndarray, Optional[int]]:
+        """The unchecked integer ``lengths`` on the host, and the flat position of the first ``which`` out of range."""
+
+    @abstractmethod
+    def place_rows(self, rows: A, which: A, lengths: np.ndarray) -> A:
+        """Zeros, with each element of ``rows`` at the row of its segment that ``which`` names."""
+
+    # Eigenproblems
+
+    @abstractmethod
+    def eigh(self, stack: A, upper: bool, vectors: bool, dtype: np.dtype) -> Tuple[A, Optional[A], np.ndarray]:
+        """Eigenvalues, eigenvectors of ``dtype`` and each matrix's status. NaN fills the results of a non-finite one."""
+
+
+def real_dtype(dtype: np.dtype) -> np.dtype:
+    """The dtype of an element's real part."""
+    return np.dtype(dtype.char.lower()) if dtype.kind == "c" else dtype
+
+
+def double_dtype(dtype: np.dtype) -> np.dtype:
+    """The dtype that matrices are solved in."""
+    return np.dtype(np.complex128 if dtype.kind == "c" else np.float64)
+
+
+def segment_starts(lengths: np.ndarray) -> np.ndarray:
+    """Each segment's first row, followed by the number of rows."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts

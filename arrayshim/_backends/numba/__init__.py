@@ -1,0 +1,36 @@
+"""The ``numba`` backend: compiled kernels for host arrays. What only moves memory is inherited from ``numpy``."""
+
+import numba
+
+from ..numpy import NumpyBackend
+from ..versions import is_at_least
+from . import eigh as _eigh
+from . import norm as _norm
+from . import scatter as _scatter
+from . import segments as _segments
+
+
+class NumbaBackend(NumpyBackend):
+    name = "numba"
+
+    @classmethod
+    def probe(cls) -> None:
+        if not is_at_least(numba, 0, 53):
+            raise RuntimeError(f"this is Numba {numba.__version__}")
+        if numba.config.DISABLE_JIT:
+            raise RuntimeError("NUMBA_DISABLE_JIT is set")
+
+    scatter = staticmethod(_scatter.scatter)
+
+    norms = staticmethod(_norm.norms)
+    whole_norms = staticmethod(_norm.whole_norms)
+    scale = staticmethod(_norm.scale)
+
+    sum_segments = staticmethod(_segments.sum_segments)
+    max_segments = staticmethod(_segments.max_segments)
+    place_rows = staticmethod(_segments.place_rows)
+
+    eigh = staticmethod(_eigh.eigh)
+
+
+BACKEND = NumbaBackend

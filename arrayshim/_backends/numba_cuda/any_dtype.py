@@ -1,0 +1,119 @@
+"""Reads and writes an element of any dtype, named by its code, at any alignment.
+
+Every thread of a warp takes the same branches, so one compiled kernel serves all dtypes at little cost.
+Bits travel as int64, because Numba makes a float of any mix of signed and unsigned.
+"""
+
+import math
+from typing import Any, Tuple
+
+import numpy as np
+
+from ..gpu.device import COMPLEX, FLOAT, SIGNED
+from .language import array_at, device, double_to_half, half_to_float
+
+
+@device
+def kind_of(code: int) -> int:
+    return code >> 5
+
+
+@device
+def size_of(code: int) -> int:
+    return code & 31
+
+
+@device
+def part_size(code: int) -> int:
+    return size_of(code) >> 1 if kind_of(code) == COMPLEX else size_of(code)
+
+
+@device
+def load_bits(address: int, size: int) -> Any:
+    if address & (size - 1) == 0:
+        if size == 4:
+            return np.int64(array_at(np.uint32, address)[0])
+        if size == 8:
+            return array_at(np.int64, address)[0]
+        if size == 2:
+            return np.int64(array_at(np.uint16, address)[0])
+    bits = np.int64(0)
+    for i in range(size):
+        bits |= np.int64(array_at(np.uint8, address)[i]) << 8 * i
+    return bits
+
+
+@device
+def store_bits(address: int, size: int, bits: Any) -> None:
+    aligned = address & (size - 1) == 0
+    if aligned and size == 4:
+        array_at(np.uint32, address)[0] = bits
+    elif aligned and size == 8:
+        array_at(np.int64, address)[0] = bits
+    elif aligned and size == 2:
+        array_at(np.uint16, address)[0] = bits
+    else:
+        for i in range(size):
+            array_at(np.uint8, address)[i] = bits >> 8 * i
+
+
+@device
+def move_element(target: int, source: int, size: int) -> None:
+    store_bits(target, min(size, 8), load_bits(source, min(size, 8)))
+    if size == 16:
+        store_bits(target + 8, 8, load_bits(source + 8, 8))
+
+
+@device
+def load_integer(address: int, code: int) -> Any:
+    """A uint64 from 2**63 up comes back negative: see ``is_negative``."""
+    spare = 64 - 8 * size_of(code) if kind_of(code) == SIGNED else 0
+    return (load_bits(address, size_of(code)) << spare) >> spare
+
+
+@device
+def is_negative(integer: int, code: int) -> bool:
+    return integer < 0 and kind_of(code) == SIGNED
+
+
+@device
+def load_float(address: int, size: int) -> Any:
+    bits = load_bits(address, size)
+    if size == 8:
+        return np.int64(bits).view(np.float64)
+    return np.float64(np.uint32(bits).view(np.float32) if size == 4 else half_to_float(np.uint16(bits)))
+
+
+@device
+def store_float(address: int, size: int, x: Any) -> None:
+    if size == 8:
+        bits = np.float64(x).view(np.int64)
+    else:
+        bits = np.int64(np.float32(x).view(np.uint32)) if size == 4 else np.int64(double_to_half(x))
+    store_bits(address, size, bits)
+
+
+@device
+def load_number(address: int, code: int) -> Tuple[Any, Any]:
+    """The real and imaginary parts, as float64."""
+    zero = np.float64(0)
+    if kind_of(code) < FLOAT:
+        integer = load_integer(address, code)
+        return np.float64(integer) if is_negative(integer, code) else np.float64(np.uint64(integer)), zero
+    size = part_size(code)
+    return load_float(address, size), load_float(address + size, size) if kind_of(code) == COMPLEX else zero
+
+
+@device
+def store_number(address: int, code: int, real: Any, imag: Any) -> None:
+    """For float and complex codes."""
+    size = part_size(code)
+    store_float(address, size, real)
+    if kind_of(code) == COMPLEX:
+        store_float(address + size, size, imag)
+
+
+@device
+def load_magnitude(address: int, code: int) -> Any:
+    real, imag = load_number(address, code)
+    return abs(real) if imag == 0 else np.float64(math.hypot(real, imag))

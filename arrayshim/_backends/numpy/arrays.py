@@ -1,0 +1,65 @@
+"""Making, casting and joining host arrays."""
+
+from typing import List, Sequence, Tuple
+
+import numpy as np
+
+from ..interface import Shape
+
+
+def unchanged(x: np.ndarray) -> np.ndarray:
+    return x
+
+
+def zeros(shape: Shape, dtype: np.dtype) -> np.ndarray:
+    return np.zeros(shape, dtype)
+
+
+def reshape(x: np.ndarray, shape: Shape) -> np.ndarray:
+    return x.reshape(shape)
+
+
+def broadcast(x: np.ndarray, shape: Shape) -> np.ndarray:
+    return x if x.shape == shape else np.broadcast_to(x, shape)
+
+
+def integer_limits(dtype: np.dtype) -> Tuple[int, int]:
+    return (0, 1) if dtype.kind == "b" else (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
+
+
+def copy(x: np.ndarray, dtype: np.dtype, saturate: bool = False) -> np.ndarray:
+    if x.dtype.kind == "f" and dtype.kind in "iu":
+        return _saturate_floats(x, dtype)
+    if saturate and x.dtype.kind in "iu" and dtype.kind in "biu":
+        (low, high), (own_low, own_high) = integer_limits(dtype), integer_limits(x.dtype)
+        x = np.asarray(np.clip(x, x.dtype.type(max(low, own_low)), x.dtype.type(min(high, own_high))))
+    return x.astype(dtype, order="C")
+
+
+def _saturate_floats(x: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    # NumPy leaves a cast out of range to the processor.
+    low, high = integer_limits(dtype)
+    wide = x.astype(np.promote_types(x.dtype, np.float64))
+    too_low, too_high = wide <= float(low), wide >= float(high + 1)
+    result = np.where(too_low | too_high | np.isnan(wide), 0, wide).astype(dtype, order="C")
+    result[too_low], result[too_high] = low, high
+    return result
+
+
+def assign(targets: Sequence[np.ndarray], sources: Sequence[np.ndarray]) -> None:
+    for target, source in zip(targets, sources):
+        target[...] = source if source.dtype == target.dtype else copy(source, target.dtype)
+
+
+def concatenate(members: Sequence[np.ndarray], pad: int, dtype: np.dtype) -> np.ndarray:
+    pieces = [member if member.dtype == dtype else copy(member, dtype) for member in members]
+    trailing = members[0].shape[1:]
+    if pad:
+        padded = [np.zeros((pad,) + trailing, dtype)] * (2 * len(pieces) + 1)
+        padded[1::2] = pieces
+        pieces = padded
+    return np.concatenate(pieces, out=np.empty((sum(map(len, pieces)),) + trailing, dtype))
+
+
+def split(x: np.ndarray, bounds: Sequence[Tuple[int, int]]) -> List[np.ndarray]:
+    return [x[start:stop] for start, stop in bounds]

@@ -1,0 +1,37 @@
+"""Checking indices, and gathering."""
+
+from typing import Sequence, Union
+
+import numpy as np
+
+from ..interface import BadIndex
+
+
+def nonzero(mask: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(mask).astype(np.int64, copy=False)
+
+
+def flat_ids(indices: Sequence[np.ndarray], sizes: Sequence[int]) -> Union[np.ndarray, BadIndex]:
+    ids = np.zeros((), np.int64)
+    for number, (array, size) in enumerate(zip(indices, sizes)):
+        array = array.reshape(-1)
+        low, high = int(array.min()), int(array.max())
+        if low < -size or high >= size:
+            bad = np.zeros(len(array), bool)
+            # Each bound is compared only if the dtype holds it.
+            if low < -size:
+                bad |= array < array.dtype.type(-size)
+            if high >= size:
+                bad |= array >= array.dtype.type(size)
+            return BadIndex(number, int(bad.argmax()))
+        own = array.astype(np.int64, copy=False)
+        if low < 0:
+            own = np.where(own < 0, own + size, own)
+        ids = ids * size + own if number else own
+    return ids
+
+
+def take(a: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    if a.flags.c_contiguous:
+        return a.take(ids, axis=1)
+    return np.ascontiguousarray(a[:, ids])  # ndarray.take would first copy all of a

@@ -1,0 +1,67 @@
+"""Folds runs of rows in order, in few NumPy calls.
+
+Round r handles the r-th row of every run at once. A few long runs would make many rounds, so those are each
+handled alone. For n rows that takes about 2 * sqrt(n) steps at worst.
+"""
+
+from typing import Iterator, List, NamedTuple, Optional, Tuple
+
+import numpy as np
+
+_BLOCK_ELEMENTS = 1 << 16  # of a long run at a time, to stay in the cache
+_ROUNDS_PER_LONG_RUN = 3  # what it costs to handle a run alone
+
+
+class Schedule(NamedTuple):
+    alone: List[int]  # the long runs
+    together: np.ndarray  # the others, longest first
+    round_sizes: List[int]  # how many of those take part in each round
+
+
+def schedule(lengths: np.ndarray) -> Schedule:
+    order = np.argsort(-lengths)
+    descending = np.append(lengths[order], 0)
+    cut = int(np.argmin(descending + _ROUNDS_PER_LONG_RUN * np.arange(len(descending))))
+    round_sizes = np.searchsorted(-descending[cut:], -np.arange(descending[cut]))
+    return Schedule(order[:cut].tolist(), order[cut:], round_sizes.tolist())
+
+
+def blocks(start: int, length: int, width: int) -> Iterator[Tuple[int, int]]:
+    step = max(1, _BLOCK_ELEMENTS // width)
+    return ((first, min(first + step, start + length)) for first in range(start, start + length, step))
+
+
+def rows_at(x: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    return x.take(positions, axis=0) if x.flags.c_contiguous else x[positions]
+
+
+def fold_runs(
+    ufunc: np.ufunc,
+    totals: np.ndarray,
+    rows: np.ndarray,
+    starts: np.ndarray,
+    lengths: np.ndarray,
+    order: Optional[np.ndarray] = None,
+) -> None:
+    """Folds ``rows[order][start : start + length]`` into each row of ``totals``, in the dtype of ``totals``."""
+    plan = schedule(lengths)
+    for run in plan.alone:
+        for first, stop in blocks(int(starts[run]), int(lengths[run]), rows.shape[1]):
+            block = rows[first:stop] if order is None else rows_at(rows, order[first:stop])
+            block = block.astype(totals.dtype, order="C", copy=order is None)
+            ufunc(totals[run], block[0], out=block[0])
+            totals[run] = _fold_block(ufunc, block)
+
+    partial, firsts = totals[plan.together], starts[plan.together]
+    for step, count in enumerate(plan.round_sizes):
+        positions = firsts[:count] + step
+        ufunc(partial[:count], rows_at(rows, positions if order is None else order[positions]), out=partial[:count])
+    totals[plan.together] = partial
+
+
+def _fold_block(ufunc: np.ufunc, block: np.ndarray) -> np.ndarray:
+    if ufunc is not np.add or block.dtype.kind not in "fc":
+        return ufunc.reduce(block, axis=0, dtype=block.dtype)
+    if block.shape[1] == 1:  # reduce would add pairwise
+        return np.add.accumulate(block, axis=0)[-1]
+    return np.add.reduce(block, axis=0, initial=-block.dtype.type(0))  # from +0, a sum of -0 would lose its sign

@@ -1,0 +1,24 @@
+"""Brings matrices to a scale at which no solver overflows or underflows."""
+
+from typing import Tuple
+
+import numpy as np
+
+from ..interface import real_dtype
+
+
+def unit_scaled(stack: np.ndarray) -> Tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A wide copy with each matrix divided by a power of two; those exponents; and which matrices are finite.
+
+    The others are replaced by zeros.
+    """
+    scaled = stack.astype(np.promote_types(stack.dtype, np.float64), order="C")
+    parts = scaled.view(real_dtype(scaled.dtype)).reshape(len(stack), -1)
+    peaks = np.abs(parts).max(axis=1)
+    finite = np.isfinite(peaks)
+    scaled[~finite] = peaks[~finite] = 0
+    exponents = np.frexp(peaks)[1]
+    exponents[np.abs(exponents) < 64] = 0  # near enough, and ldexp is slow
+    if exponents.any():
+        np.ldexp(parts, -exponents[:, None], out=parts)
+    return scaled, exponents, finite

@@ -1,0 +1,43 @@
+"""Array ops that give the same values, dtype, shape and errors on every backend.
+
+The first array argument decides where an op runs, and the result is its kind of array. Indices, lengths and values
+may be host data beside a device array. A call that is rejected for its arguments has changed nothing.
+"""
+
+from ._clip import clip_grad_norm
+from ._convert import asarray, to_numpy
+from ._eigh import EighResult, eigh, eigvalsh
+from ._norm import norm
+from ._pooling import (
+    backprop_reduce_max,
+    backprop_reduce_mean,
+    backprop_reduce_sum,
+    reduce_max,
+    reduce_mean,
+    reduce_sum,
+)
+from ._ragged import flatten, unflatten
+from ._scatter import scatter_add, scatter_max, scatter_min
+from ._take import take
+
+__all__ = [
+    "EighResult",
+    "asarray",
+    "backprop_reduce_max",
+    "backprop_reduce_mean",
+    "backprop_reduce_sum",
+    "clip_grad_norm",
+    "eigh",
+    "eigvalsh",
+    "flatten",
+    "norm",
+    "reduce_max",
+    "reduce_mean",
+    "reduce_sum",
+    "scatter_add",
+    "scatter_max",
+    "scatter_min",
+    "take",
+    "to_numpy",
+    "unflatten",
+]

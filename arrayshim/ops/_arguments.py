@@ -1,0 +1,85 @@
+"""Checks of the small arguments that several ops take: axes, counts, dtypes and lengths."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from .._backends.interface import Backend
+from .._errors import LengthsError
+from ._call import Call
+
+AxisError = getattr(np, "exceptions", np).AxisError
+_MOST_ROWS = 2**62
+
+
+def checked_integer(op: str, name: str, value: Any) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise TypeError(f"{op}: {name} must be an integer, not {value!r}.") from None
+
+
+def checked_count(op: str, name: str, value: Any) -> int:
+    count = checked_integer(op, name, value)
+    if count < 0:
+        raise ValueError(f"{op}: {name} must be 0 or more, not {count}.")
+    return count
+
+
+def checked_axis(op: str, value: Any, ndim: int) -> int:
+    axis = checked_integer(op, "axis", value)
+    if not -ndim <= axis < ndim:
+        raise AxisError(f"{op}: axis {axis} is out of bounds for an array of dimension {ndim}.")
+    return axis % ndim
+
+
+def checked_dtype(op: str, value: Any) -> np.dtype:
+    dtype = np.dtype(value)
+    if dtype.kind not in "biufc":
+        raise TypeError(f"{op}: dtype {dtype} is not supported. Use bool, integers, floats or complex numbers.")
+    return dtype.newbyteorder("=")
+
+
+def check_keeps_imaginary_part(op: str, name: str, source: np.dtype, target: np.dtype) -> None:
+    if source.kind == "c" and target.kind != "c":
+        raise TypeError(
+            f"{op}: {name} has dtype {source.name}, and {target.name} would lose the imaginary part. "
+            "Take the real part yourself, or use a complex dtype."
+        )
+
+
+def check_has_rows(op: str, name: str, x: Any) -> None:
+    if x.ndim == 0:
+        raise ValueError(f"{op}: {name} is a scalar, and has no rows. Pass an array of one or more dimensions.")
+
+
+def integer_array(call: Call, name: str, data: Any) -> Any:
+    """Host or device integers, with their values unchecked."""
+    array = call.auxiliary(name, data)
+    if array.dtype.kind == "O":
+        return np.array([min(max(int(n), -_MOST_ROWS), _MOST_ROWS) for n in array.flat], np.int64).reshape(array.shape)
+    if array.size == 0:
+        return np.zeros(array.shape, np.int64)
+    if array.dtype.kind not in "iu":
+        raise TypeError(f"{call.op}: {name} must be integers, not {array.dtype}. Cast to int32 or int64.")
+    return array
+
+
+def lengths_array(call: Call, data: Any) -> Any:
+    """A host or device vector of integers, with their values unchecked."""
+    lengths = integer_array(call, "lengths", data)
+    if lengths.ndim != 1:
+        raise ValueError(f"{call.op}: lengths has shape {lengths.shape}. Pass one dimension, with a length per segment.")
+    return lengths
+
+
+def checked_lengths(op: str, backend: Backend[Any], lengths: Any) -> np.ndarray:
+    """The result of ``lengths_array`` as int64 on the host, where it can be added up without overflow."""
+    on_host = lengths if isinstance(lengths, np.ndarray) else backend.download(lengths)
+    if on_host.size and on_host.min() < 0:
+        position = int(np.argmax(on_host < 0))
+        raise LengthsError(f"{op}: lengths[{position}] is {on_host[position]}. Lengths must be 0 or more.")
+    if on_host.sum(dtype=np.float64) >= _MOST_ROWS:
+        raise LengthsError(f"{op}: lengths add up to more rows than any array has. Look for an overflow in them.")
+    return on_host.astype(np.int64)
