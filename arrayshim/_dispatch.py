@@ -1,15 +1,14 @@
 """Chooses between the two host backends, and gives the reason."""
 
-from typing import Any, NamedTuple, Optional, Sequence
+from typing import Any, NamedTuple, Sequence
 
 from . import _registry
+from ._geometry import product
 from ._settings import host_choice
+from ._support import SOLVERS, numba_refusal
 
-SOLVERS = ("eigh", "eigvalsh")
 NORMS = ("norm", "clip_grad_norm")
-MEMORY_MOVES = ("asarray", "to_numpy", "take", "flatten", "unflatten", "backprop_reduce_sum", "backprop_reduce_mean")
 
-NUMBA_LARGEST_MATRIX = 16
 # The last bits of these ops depend on the backend, so "auto" goes by the call alone.
 AUTO_NUMBA_ELEMENTS = 1_000_000
 AUTO_NUMBA_MATRICES = 1_000
@@ -31,7 +30,7 @@ def route_on_host(op: str, arrays: Sequence[Any], needs_svd: bool = False) -> Ro
     choice = host_choice()
     if choice == "numpy":
         return Route("numpy", "the backend is set to 'numpy'")
-    refusal = _numba_refusal(op, arrays, needs_svd)
+    refusal = numba_refusal(op, arrays, needs_svd)
     if refusal:
         return Route("numpy", refusal)
     if choice == "numba":
@@ -40,7 +39,7 @@ def route_on_host(op: str, arrays: Sequence[Any], needs_svd: bool = False) -> Ro
         if sum(array.size for array in arrays) < AUTO_NUMBA_ELEMENTS:
             return Route("numpy", f"'auto' uses it from {AUTO_NUMBA_ELEMENTS:,} elements")
     elif op in SOLVERS:
-        if arrays[0].size < AUTO_NUMBA_MATRICES * arrays[0].shape[-1] ** 2:
+        if arrays[0].size == 0 or product(arrays[0].shape[:-2]) < AUTO_NUMBA_MATRICES:
             return Route("numpy", f"'auto' uses it from {AUTO_NUMBA_MATRICES:,} matrices")
     elif _seconds_numba_could_save < NUMBA_START_UP_SECONDS:
         return Route("numpy", "'auto' uses it once the time spent would have repaid its start-up", True)
@@ -52,18 +51,3 @@ def record_numpy_time(seconds: float) -> None:
     """Notes the duration of a call whose route counts toward Numba."""
     global _seconds_numba_could_save
     _seconds_numba_could_save += max(0.0, seconds - _SECONDS_NUMBA_CANNOT_SAVE)
-
-
-def _numba_refusal(op: str, arrays: Sequence[Any], needs_svd: bool) -> Optional[str]:
-    if op in MEMORY_MOVES:
-        return "the op only moves memory, which NumPy does as fast"
-    if needs_svd:
-        return "SVD norms are left to LAPACK"
-    for array in arrays:
-        if array.dtype.char in "egG":
-            return "Numba has no float16 or long double"
-        if not (array.dtype.isnative and array.flags.aligned):
-            return "Numba cannot update byte-swapped or unaligned memory"
-    if op in SOLVERS and not (arrays[0].ndim >= 2 and 0 < arrays[0].shape[-1] <= NUMBA_LARGEST_MATRIX):
-        return f"matrices of more than {NUMBA_LARGEST_MATRIX} rows are left to LAPACK"
-    return None

@@ -107,9 +107,7 @@ def overlaps_itself(x: Any) -> bool:
     else:
         return False
     # Two elements that collide first differ along some axis. Shift them so that one is at 0 there.
-    return any(
-        overlap(x[(0,) * axis + (slice(0, 1),)], x[(0,) * axis + (slice(1, None),)]) for axis in range(x.ndim)
-    )
+    return any(overlap(x[(0,) * axis + (slice(0, 1),)], x[(0,) * axis + (slice(1, None),)]) for axis in range(x.ndim))
 
 
 def _outline(x: Any) -> np.ndarray:

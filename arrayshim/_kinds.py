@@ -8,7 +8,7 @@ import numpy as np
 HOST = "host"
 FOREIGN_GPU = "foreign"  # the other kinds are the names of the GPU backends
 
-_DLPACK_HOST_DEVICES = (1, 3)  # CPU, and pinned CPU memory
+DLPACK_HOST_DEVICES = (1, 3)  # CPU, and pinned CPU memory
 _kind_of_type: Dict[type, str] = {}
 
 
@@ -51,7 +51,7 @@ def _is_instance(x: Any, module: str, cls: str) -> bool:
 
 def _is_on_gpu(x: Any) -> bool:
     if hasattr(x, "__dlpack_device__"):
-        return x.__dlpack_device__()[0] not in _DLPACK_HOST_DEVICES
+        return x.__dlpack_device__()[0] not in DLPACK_HOST_DEVICES
     try:
         return hasattr(x, "__cuda_array_interface__")
     except RuntimeError:  # PyTorch's answer for a GPU tensor that requires a gradient

@@ -4,6 +4,7 @@ import inspect
 from typing import Any, Dict, NamedTuple
 
 from . import _registry
+from ._support import numba_cuda_refusal
 
 
 class Choice(NamedTuple):
@@ -42,10 +43,14 @@ def which(op: str, *args: Any, **kwargs: Any) -> Choice:
     with Call(op, name, arrays[0] if arrays else ()) as call:
         in_place = op == "clip_grad_norm" or op.startswith("scatter")
         arrays = [call.view(name, array) if in_place else call.array(name, array) for array in arrays]
+    svd = op == "norm" and needs_svd(arrays[0].ndim, given.get("ord"), given.get("axis"))
     if call.gpu is not None:
         backend = call.gpu.name
-        return Choice(backend, {other: f"{name} is {call.place}" for other in _registry.BACKENDS if other != backend})
-    svd = op == "norm" and needs_svd(arrays[0].ndim, given.get("ord"), given.get("axis"))
+        reasons = {other: f"{name} is {call.place}" for other in _registry.BACKENDS if other != backend}
+        on_host = numba_cuda_refusal(op, arrays, svd) if backend == "numba_cuda" else None
+        if on_host:
+            reasons["numpy"] += f", though NumPy computes {on_host} for it, with a FallbackWarning"
+        return Choice(backend, reasons)
     route = _dispatch.route_on_host(op, arrays, svd)
     reasons = {other: route.why_not_other for other in _registry.HOST_BACKENDS if other != route.backend}
     for other in _registry.GPU_BACKENDS:

@@ -134,7 +134,10 @@ class Backend(Generic[A]):
 
     @abstractmethod
     def eigh(self, stack: A, upper: bool, vectors: bool, dtype: np.dtype) -> Tuple[A, Optional[A], np.ndarray]:
-        """Eigenvalues, eigenvectors of ``dtype`` and each matrix's status. NaN fills the results of a non-finite one."""
+        """Eigenvalues, eigenvectors of ``dtype`` and each matrix's status, or ``LinAlgError``.
+
+        NaN fills the results of a matrix that is not finite.
+        """
 
 
 def real_dtype(dtype: np.dtype) -> np.dtype:

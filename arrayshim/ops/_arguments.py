@@ -7,7 +7,8 @@ import numpy as np
 
 from .._backends.interface import Backend
 from .._errors import LengthsError
-from ._call import Call
+from ._call import Call, on_host
+from ._host_data import cast_python_integers
 
 AxisError = getattr(np, "exceptions", np).AxisError
 _MOST_ROWS = 2**62
@@ -58,7 +59,7 @@ def integer_array(call: Call, name: str, data: Any) -> Any:
     """Host or device integers, with their values unchecked."""
     array = call.auxiliary(name, data)
     if array.dtype.kind == "O":
-        return np.array([min(max(int(n), -_MOST_ROWS), _MOST_ROWS) for n in array.flat], np.int64).reshape(array.shape)
+        return cast_python_integers(array, np.dtype(np.int64), saturate=True)
     if array.size == 0:
         return np.zeros(array.shape, np.int64)
     if array.dtype.kind not in "iu":
@@ -70,16 +71,18 @@ def lengths_array(call: Call, data: Any) -> Any:
     """A host or device vector of integers, with their values unchecked."""
     lengths = integer_array(call, "lengths", data)
     if lengths.ndim != 1:
-        raise ValueError(f"{call.op}: lengths has shape {lengths.shape}. Pass one dimension, with a length per segment.")
+        raise ValueError(
+            f"{call.op}: lengths has shape {lengths.shape}. Pass one dimension, with a length per segment."
+        )
     return lengths
 
 
 def checked_lengths(op: str, backend: Backend[Any], lengths: Any) -> np.ndarray:
     """The result of ``lengths_array`` as int64 on the host, where it can be added up without overflow."""
-    on_host = lengths if isinstance(lengths, np.ndarray) else backend.download(lengths)
-    if on_host.size and on_host.min() < 0:
-        position = int(np.argmax(on_host < 0))
-        raise LengthsError(f"{op}: lengths[{position}] is {on_host[position]}. Lengths must be 0 or more.")
-    if on_host.sum(dtype=np.float64) >= _MOST_ROWS:
+    lengths = on_host(backend, lengths)
+    if lengths.size and lengths.min() < 0:
+        position = int(np.argmax(lengths < 0))
+        raise LengthsError(f"{op}: lengths[{position}] is {lengths[position]}. Lengths must be 0 or more.")
+    if lengths.sum(dtype=np.float64) >= _MOST_ROWS:
         raise LengthsError(f"{op}: lengths add up to more rows than any array has. Look for an overflow in them.")
-    return on_host.astype(np.int64)
+    return lengths.astype(np.int64)

@@ -118,6 +118,11 @@ class Call:
         )
 
 
+def on_host(backend: Backend[Any], x: Any) -> np.ndarray:
+    """An auxiliary argument, which may be there already."""
+    return x if isinstance(x, np.ndarray) else backend.download(x)
+
+
 def check_device_dtype(op: str, name: str, dtype: np.dtype) -> None:
     if dtype.kind not in "biufc" or dtype.itemsize > (16 if dtype.kind == "c" else 8) or not dtype.isnative:
         raise TypeError(
@@ -130,7 +135,7 @@ def members_of(op: str, name: str, arrays: Any) -> List[Any]:
     """An iterable of arrays as a list. One array is a list of one, and None of none."""
     if arrays is None:
         return []
-    if kind_of(op, name, arrays) != HOST or hasattr(arrays, "shape"):
+    if kind_of(op, name, arrays) != HOST or (hasattr(arrays, "shape") and getattr(arrays, "dtype", None) != "O"):
         return [arrays]
     if isinstance(arrays, (str, bytes, dict)) or not hasattr(arrays, "__iter__"):
         raise TypeError(f"{op}: {name} must be arrays, such as a list of them, not {type(arrays).__name__}.")

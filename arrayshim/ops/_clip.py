@@ -24,7 +24,9 @@ def clip_grad_norm(grads: Any, max_norm: float, norm_type: float = 2.0, error_if
     if not limit >= 0:
         raise ValueError(f"{_OP}: max_norm must be 0 or more, not {limit}.")
     if not p > 0:
-        raise ValueError(f"{_OP}: norm_type must be above 0, not {p}. Use 2 for the usual norm, or inf for the largest.")
+        raise ValueError(
+            f"{_OP}: norm_type must be above 0, not {p}. Use 2 for the usual norm, or inf for the largest."
+        )
     given = {f"grads[{i}]": grad for i, grad in enumerate(members_of(_OP, "grads", grads)) if grad is not None}
     if not given:
         return 0.0

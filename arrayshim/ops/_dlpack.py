@@ -5,8 +5,9 @@ from typing import Any, Dict
 
 import numpy as np
 
+from .._kinds import DLPACK_HOST_DEVICES
+
 _CUDA_DEVICES = (2, 13)  # CUDA, and CUDA managed memory
-_HOST_DEVICES = (1, 3)
 _KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}
 _LEGACY_DEFAULT_STREAM = 1
 _READ_ONLY = 1
@@ -42,7 +43,7 @@ class DLPackView:
 
     def __init__(self, producer: Any) -> None:
         device_type = producer.__dlpack_device__()[0]
-        if device_type not in _CUDA_DEVICES + _HOST_DEVICES:
+        if device_type not in _CUDA_DEVICES + DLPACK_HOST_DEVICES:
             raise TypeError(
                 f"asarray: this {type(producer).__name__} is on DLPack device type {int(device_type)}, "
                 "which is neither the host nor CUDA. Copy it to the host with its own library."
@@ -76,10 +77,13 @@ def _describe(capsule: Any) -> Dict[str, Any]:
             "Cast the array to float32 with its own library."
         )
     dtype = np.dtype(f"{_KINDS[tensor.code]}{tensor.bits // 8}")
+    # c_int64 wraps: some CuPy versions export a negative stride as a huge positive one.
+    steps = tensor.strides[: tensor.ndim] if tensor.strides else None
+    strides = None if steps is None else tuple(ctypes.c_int64(step * dtype.itemsize).value for step in steps)
     return {
         "version": 3,
         "data": (tensor.data + tensor.byte_offset, read_only),
         "typestr": dtype.str,
         "shape": tuple(tensor.shape[: tensor.ndim]),
-        "strides": tuple(step * dtype.itemsize for step in tensor.strides[: tensor.ndim]) if tensor.strides else None,
+        "strides": strides,
     }

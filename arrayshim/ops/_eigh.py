@@ -54,7 +54,10 @@ def _solve(op: str, a: Any, triangle: str, check_finite: bool, vectors: bool) ->
             w, v = backend.zeros(a.shape[:-1], real_dtype(dtype)), backend.zeros(a.shape, dtype)
         else:
             stack = backend.reshape(a, (product(a.shape[:-2]),) + a.shape[-2:])
-            w, v, status = backend.eigh(stack, triangle in "Uu", vectors, dtype)
+            try:
+                w, v, status = backend.eigh(stack, triangle in "Uu", vectors, dtype)
+            except np.linalg.LinAlgError as error:
+                raise _not_converged(op) from error
             _check_status(op, status, a.shape, check_finite)
         w = call.result(backend.reshape(w, a.shape[:-1]))
         return EighResult(w, call.result(backend.reshape(v, a.shape)) if vectors else None)
@@ -63,19 +66,17 @@ def _solve(op: str, a: Any, triangle: str, check_finite: bool, vectors: bool) ->
 def _check_status(op: str, status: np.ndarray, shape: Shape, check_finite: bool) -> None:
     if check_finite and (status >= 0).any():
         matrix = int(np.argmax(status >= 0))
+        which = f"matrix a[{', '.join(map(str, np.unravel_index(matrix, shape[:-2])))}]" if shape[2:] else "the matrix"
         entry = divmod(int(status[matrix]), shape[-1])
         raise NonFiniteMatrixError(
-            f"{op}: {_name(matrix, shape)} has NaN or inf at entry {entry}. "
+            f"{op}: {which} has NaN or inf at entry {entry}. "
             "Find the step that made it, or pass check_finite=False to get NaN for that matrix."
         )
     if (status == NOT_CONVERGED).any():
-        raise np.linalg.LinAlgError(
-            f"{op}: the solver did not converge for {_name(int(np.argmax(status == NOT_CONVERGED)), shape)}. "
-            "Try another backend: on a GPU, pass ops.to_numpy(a)."
-        )
+        raise _not_converged(op)
 
 
-def _name(matrix: int, shape: Shape) -> str:
-    if len(shape) == 2:
-        return "the matrix"
-    return f"matrix a[{', '.join(map(str, np.unravel_index(matrix, shape[:-2])))}]"
+def _not_converged(op: str) -> Exception:
+    return np.linalg.LinAlgError(
+        f"{op}: the solver did not converge, or gave a wrong result. Try another backend, with ops.asarray."
+    )

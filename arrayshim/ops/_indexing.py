@@ -8,7 +8,8 @@ import numpy as np
 from .._backends.interface import Backend, BadIndex
 from .._errors import IndexTypeError
 from .._geometry import Shape, broadcast_shape, product
-from ._call import Call
+from ._call import Call, on_host
+from ._host_data import cast_python_integers
 
 
 class IndexArray(NamedTuple):
@@ -85,9 +86,7 @@ def flat_ids(op: str, backend: Backend[Any], indices: Sequence[IndexArray], shap
         return ids
     array, axis, size = indices[ids.array]
     position = tuple(map(int, np.unravel_index(ids.position, shape)))[len(shape) - array.ndim :] if array.ndim else ()
-    element = array[(*position, Ellipsis)]
-    value = element if isinstance(element, np.ndarray) else backend.download(element)
-    raise _out_of_range(op, int(value), position, axis, size)
+    raise _out_of_range(op, int(on_host(backend, array[(*position, Ellipsis)])), position, axis, size)
 
 
 def index_data(call: Call, data: Any) -> Any:
@@ -137,7 +136,7 @@ def _index_array(op: str, backend: Backend[Any], array: Any, axis: int, extents:
 
 def _broadcast_index(backend: Backend[Any], array: Any, shape: Shape) -> Any:
     if array.dtype.kind == "O":  # integers beyond int64 need only stay out of range
-        array = np.array([min(max(int(n), -(2**63)), 2**63 - 1) for n in array.flat], np.int64).reshape(array.shape)
+        array = cast_python_integers(array, np.dtype(np.int64), saturate=True)
     if array.shape == shape:
         return array
     return np.broadcast_to(array, shape) if isinstance(array, np.ndarray) else backend.broadcast(array, shape)

@@ -11,13 +11,13 @@ from .._geometry import product, slowest_first
 from ._arguments import checked_axis
 from ._call import Array, Call
 
-Axis = Union[None, int, Tuple[int, ...]]
+Axis = Union[int, Tuple[int, ...], None]
 
 _FROBENIUS = (None, "fro", "f")
 _ORDER_OF_SINGULAR_VALUES = {2: math.inf, -2: -math.inf, "nuc": 1.0}
 
 
-def norm(x: Any, ord: Union[None, float, str] = None, axis: Axis = None, keepdims: bool = False) -> Array:
+def norm(x: Any, ord: Union[float, str, None] = None, axis: Axis = None, keepdims: bool = False) -> Array:
     """A vector or matrix norm, with the arguments and result dtypes of ``numpy.linalg.norm``.
 
     It neither overflows nor underflows where the result fits, and does not lose accuracy with length.
@@ -73,7 +73,9 @@ def _check_order(ord: Any, axis_count: int) -> None:
         if ord is not None and (not is_number or math.isnan(ord)):
             raise ValueError(f"norm: ord={ord!r} is no order for vectors. Use None or a number.")
     elif ord not in (*_FROBENIUS, *_ORDER_OF_SINGULAR_VALUES, 1, -1, math.inf, -math.inf):
-        raise ValueError(f"norm: ord={ord!r} is no order for matrices. Use None, 'fro', 'nuc', 1, 2, inf or a negative.")
+        raise ValueError(
+            f"norm: ord={ord!r} is no order for matrices. Use None, 'fro', 'nuc', 1, 2, inf or a negative."
+        )
 
 
 def _norm_of_nothing(shape: Tuple[int, ...], ord: Any, axes: List[int]) -> float:

@@ -5,10 +5,11 @@ from typing import Any, Tuple
 import numpy as np
 
 from .._backends.interface import Backend, real_dtype
+from .._backends.numpy import NumpyBackend
 from .._errors import LengthsError
 from .._geometry import product
 from ._arguments import check_has_rows, checked_lengths, integer_array, lengths_array
-from ._call import Array, Call
+from ._call import Array, Call, on_host
 
 _LONGEST_FOR_WHICH = 2**31
 
@@ -71,21 +72,25 @@ def backprop_reduce_max(d_maxes: Any, which: Any, lengths: Any) -> Array:
                 f"{call.op}: which has shape {which.shape}, and d_maxes {d_maxes.shape}. "
                 "Pass the which that reduce_max returned."
             )
-        bad = None
-        if which.size:
-            which = _as_matrix(backend, backend.upload(which) if isinstance(which, np.ndarray) else which)
+        if isinstance(which, np.ndarray):
+            lengths = checked_lengths(call.op, backend, lengths)
+            which = which.reshape(which.shape[0], product(which.shape[1:]))
+            _, bad = NumpyBackend.check_which(which, lengths)
+        else:
+            which = _as_matrix(backend, which)
             lengths, bad = backend.check_which(which, lengths)
-        lengths = checked_lengths(call.op, backend, lengths)
+            lengths = checked_lengths(call.op, backend, lengths)
         if bad is not None:
             segment, column = divmod(bad, which.shape[1])
             position = ", ".join(map(str, np.unravel_index(bad, d_maxes.shape)))
             raise IndexError(
-                f"{call.op}: which[{position}] is {backend.download(which[segment, column, ...])}, which is out of "
+                f"{call.op}: which[{position}] is {on_host(backend, which[segment, column, ...])}, which is out of "
                 f"bounds for a segment of length {lengths[segment]}. Pass the which that reduce_max returned."
             )
         shape = (int(lengths.sum()),) + d_maxes.shape[1:]
         if product(shape) == 0:
             return call.result(backend.zeros(shape, d_maxes.dtype))
+        which = backend.upload(which) if isinstance(which, np.ndarray) else which
         return call.result(backend.reshape(backend.place_rows(_as_matrix(backend, d_maxes), which, lengths), shape))
 
 

@@ -44,7 +44,9 @@ def flatten(X: Optional[Iterable[Any]], dtype: Any = None, pad: int = 0, ndim_if
         check_keeps_imaginary_part("flatten", "X", promoted, dtype)
         if call.gpu is not None:
             check_device_dtype("flatten", "the result", dtype)
-        return call.result(backend.concatenate(filled, pad, dtype) if filled else backend.zeros(members[0].shape, dtype))
+        return call.result(
+            backend.concatenate(filled, pad, dtype) if filled else backend.zeros(members[0].shape, dtype)
+        )
 
 
 def unflatten(X: Any, lengths: Any, pad: int = 0) -> List[Array]:

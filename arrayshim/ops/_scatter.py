@@ -8,7 +8,7 @@ from .._backends.interface import ADD, MAX, MIN, Backend
 from .._backends.numpy import arrays as host_arrays
 from .._geometry import broadcast_shape, product, spans_overlap
 from ._arguments import check_keeps_imaginary_part
-from ._call import Call
+from ._call import Call, on_host
 from ._host_data import cast_python_integers
 from ._indexing import Selection, flat_ids, select
 
@@ -44,7 +44,9 @@ def _scatter(op: str, combine: int, table: Any, indices: Any, values: Any, deter
     with Call(op, "table", table) as call:
         table = call.target("table", table)
         if combine != ADD and table.dtype.kind == "c":
-            raise TypeError(f"{op}: table has dtype {table.dtype.name}, and complex numbers have no order. Use real ones.")
+            raise TypeError(
+                f"{op}: table has dtype {table.dtype.name}, and complex numbers have no order. Use real ones."
+            )
         backend = call.backend(table)
         dtype = table.dtype.newbyteorder("=")
         values = _checked_values(call, backend, values, dtype, saturate=combine != ADD)
@@ -78,9 +80,7 @@ def _checked_values(call: Call, backend: Backend[Any], data: Any, dtype: np.dtyp
     values = call.auxiliary("values", data, exact_integers=into_integers)
     check_keeps_imaginary_part(call.op, "values", values.dtype, dtype)
     if into_integers and values.dtype.kind == "f" and values.size:
-        scalar = None
-        if values.ndim == 0:
-            scalar = (values if isinstance(values, np.ndarray) else backend.download(values))[()]
+        scalar = None if values.ndim else on_host(backend, values)[()]
         if scalar is None or not (np.isfinite(scalar) and scalar == np.floor(scalar)):
             raise TypeError(
                 f"{call.op}: values of dtype {values.dtype} would be truncated in a table of {dtype}. "

@@ -1,6 +1,6 @@
 """The ``cupy`` backend: our own CUDA C on CuPy's memory and current stream, and cuSOLVER."""
 
-from typing import Any, Optional, Tuple
+from typing import Any, Dict, Optional, Tuple
 
 import cupy
 import numpy as np
@@ -12,7 +12,7 @@ from ..interface import Shape
 from ..versions import is_at_least
 from . import solvers, sources
 
-_kernels = {}
+_kernels: Dict[Tuple[str, Optional[np.dtype]], Any] = {}
 
 
 class CupyBackend(GpuBackend):

@@ -21,7 +21,8 @@ INLINE void cast_integer(char* target, int code, i64 integer, bool negative, boo
         store_number(target, code, number(x, 0));
         return;
     }
-    if (saturate) integer = negative ? max(integer, lowest_integer(code)) : (i64)min((u64)integer, highest_integer(code));
+    if (saturate)
+        integer = negative ? max(integer, lowest_integer(code)) : (i64)min((u64)integer, highest_integer(code));
     store_bits(target, size_of(code), kind_of(code) == BOOL ? integer != 0 : (u64)integer);
 }
 

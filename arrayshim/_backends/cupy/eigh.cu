@@ -44,7 +44,7 @@ KERNEL load_hermitian(const char* a, i64 matrix_stride, i64 row_stride, i64 colu
         Number z = number(row == column, 0);
         if (scale > 0) {
             bool mirrored = upper ? row > column : row < column;
-            i64 offset = mirrored ? column * row_stride + row * column_stride : row * row_stride + column * column_stride;
+            i64 offset = (mirrored ? column : row) * row_stride + (mirrored ? row : column) * column_stride;
             z = load_number(a + matrix * matrix_stride + offset, (int)code);
             z = number(z.re / scale, row == column ? 0 : (mirrored ? -z.im : z.im) / scale);
         }
@@ -86,7 +86,8 @@ KERNEL verify_eigenpairs(const char* a, i64 code, i64 count, i64 n, const double
             squares_left += row[2] - w * w;
             trace_left += load_number(a + ((first + k) * n + k) * size_of((int)code), (int)code).re - w;
             if (basis) {
-                Number v = load_number(basis + matrix * matrix_stride + k * row_stride + i % n * column_stride, (int)code);
+                const char* vector = basis + matrix * matrix_stride + i % n * column_stride;
+                Number v = load_number(vector + k * row_stride, (int)code);
                 Number term = times_conjugate(number(row[0] - values[i] * probe(k), row[1]), v);
                 residual = number(residual.re + term.re, residual.im + term.im);
                 length += v.re * v.re + v.im * v.im;
@@ -113,13 +114,14 @@ KERNEL store_eigenpairs(const double* values, const char* basis, i64 matrix_stri
         double largest = 0;
         for (i64 k = 0; k < n; ++k) largest = fmax(largest, magnitude(load_number(vector + k * row_stride, (int)code)));
         i64 pivot = 0;
-        while (pivot < n - 1 && magnitude(load_number(vector + pivot * row_stride, (int)code)) < NEARLY_LARGEST * largest)
-            ++pivot;
-        Number lead = load_number(vector + pivot * row_stride, (int)code);
+        Number lead = load_number(vector, (int)code);
+        while (pivot < n - 1 && magnitude(lead) < NEARLY_LARGEST * largest)
+            lead = load_number(vector + ++pivot * row_stride, (int)code);
         double size = magnitude(lead);
         Number phase = number(lead.re / size, lead.im / size);
         for (i64 k = 0; k < n; ++k) {
-            Number z = k == pivot ? number(size, 0) : times_conjugate(load_number(vector + k * row_stride, (int)code), phase);
+            Number z = times_conjugate(load_number(vector + k * row_stride, (int)code), phase);
+            if (k == pivot) z = number(size, 0);
             if (scale != scale) z = number(NOT_A_NUMBER, 0);
             store_number(v + ((first + k) * n + rank) * size_of((int)v_code), (int)v_code, z);
         }

@@ -16,7 +16,8 @@ KERNEL check_which(const char* which, i64 row_stride, i64 column_stride, i64 cod
                    const i64* lengths, u64* first_bad) {
     GRID_LOOP(i, segments * width) {
         i64 row = load_integer(which + i / width * row_stride + i % width * column_stride, (int)code);
-        if (row < (kind_of((int)code) == SIGNED ? -1 : 0) || row >= lengths[i / width]) record_minimum(first_bad, (u64)i);
+        if (row < (kind_of((int)code) == SIGNED ? -1 : 0) || row >= lengths[i / width])
+            record_minimum(first_bad, (u64)i);
     }
 }
 

@@ -84,7 +84,8 @@ KERNEL axis_norms(char* out, i64 out_code, i64 tasks, i64 pieces, i64 lanes, con
     for (i64 first = blockIdx.x * groups; first < tasks; first += gridDim.x * groups) {
         i64 task = first + threadIdx.x / lanes, row = task / inner;
         const char* vector = x + row / pieces * outer_stride + task % inner * inner_stride;
-        Share share = {vector, 0, stride, row % pieces * lanes + lane, task < tasks ? length : 0, pieces * lanes, (int)code};
+        i64 stop = task < tasks ? length : 0;  // a group with no task must still reach the barriers
+        Share share = {vector, 0, stride, row % pieces * lanes + lane, stop, pieces * lanes, (int)code};
         double norm = group_norm(share, (int)lanes, p);
         if (task < tasks && lane == 0) store_float(out + task * size_of((int)out_code), size_of((int)out_code), norm);
     }

@@ -1,8 +1,8 @@
 """Finds the CUDA C for a kernel."""
 
 import functools
-import pkgutil
 import re
+from pathlib import Path
 from typing import Dict, List, Optional
 
 import numpy as np
@@ -46,4 +46,4 @@ def _files_by_kernel() -> Dict[str, str]:
 
 
 def _read(file: str) -> str:
-    return (pkgutil.get_data(__name__, file) or b"").decode("ascii")
+    return Path(__file__).with_name(file).read_text(encoding="ascii")

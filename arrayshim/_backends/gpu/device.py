@@ -1,7 +1,7 @@
 """What a GPU backend must supply: memory, launches and an eigensolver, on one device and stream."""
 
 from abc import abstractmethod
-from typing import Any, Optional, Tuple, Union
+from typing import Any, Optional, Tuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Device:
     block = BLOCK  # a power of two, up to BLOCK
     most_blocks = 4096  # every kernel loops over what its grid does not cover
 
-    def launch(self, kernel: str, threads: int, *arguments: Union[View, float], dtype: Any = None) -> None:
+    def launch(self, kernel: str, threads: int, *arguments: Any, dtype: Any = None) -> None:
         """Runs a kernel, compiled for ``dtype`` if it has one. Views go as addresses, and integers as int64."""
         scalars = [x.address if isinstance(x, View) else x if isinstance(x, float) else int(x) for x in arguments]
         self.run_kernel(kernel, dtype, max(1, min(-(-threads // self.block), self.most_blocks)), tuple(scalars))

@@ -1,5 +1,7 @@
 """Scatter: a stable sort by id and a thread for each cell, or atomics where order may be ignored."""
 
+from typing import Any, List
+
 from ..interface import ADD
 from .arrays import aligned, assign
 from .device import Device
@@ -12,6 +14,7 @@ def scatter(device: Device, combine: int, table: View, ids: View, values: View, 
     parts = [(staged.real, values.real), (staged.imag, values.imag)] if table.dtype.kind == "c" else [(staged, values)]
     dtype = parts[0][0].dtype
     order_is_free = dtype.kind in "iu" or not deterministic
+    arguments: List[Any]
     if combine == ADD and order_is_free and dtype.itemsize >= 4:
         kernel, arguments = "scatter_atomic", [ids]
     else:

@@ -39,7 +39,9 @@ class View:
 
     @property
     def imag(self) -> "View":
-        return View(self.owner, self.address + self.dtype.itemsize // 2, self.shape, real_dtype(self.dtype), self.strides)
+        return View(
+            self.owner, self.address + self.dtype.itemsize // 2, self.shape, real_dtype(self.dtype), self.strides
+        )
 
     def __getitem__(self, key: Any) -> "View":
         """Basic indexing, with integers that are in range. An ellipsis may only come last."""

@@ -1,5 +1,6 @@
 """The ``numba_cuda`` backend: our own ``@cuda.jit`` kernels on Numba's device arrays, each on the array's stream."""
 
+import sys
 import warnings
 from contextlib import ExitStack
 from typing import Any, List, Optional, Set, Tuple
@@ -9,6 +10,7 @@ import numpy as np
 from numba import cuda
 
 from ..._errors import FallbackWarning
+from ..._support import numba_cuda_refusal
 from ..gpu import GpuBackend
 from ..gpu.device import FLOAT64
 from ..gpu.view import View
@@ -20,9 +22,7 @@ from ..versions import is_at_least
 from . import arrays, eigh, indexing, jacobi, norm, scatter, segments, sort  # noqa: F401
 from .language import SIMULATED, launch
 
-LARGEST_MATRIX = 64  # one block solves a matrix, so beyond this the host is far faster
-
-_fallbacks_reported: Set[str] = set()
+_fallbacks_reported: Set[Optional[str]] = set()
 
 
 class NumbaCudaBackend(GpuBackend):
@@ -30,7 +30,7 @@ class NumbaCudaBackend(GpuBackend):
 
     def __init__(self, leader: Any = None) -> None:
         self.device_id = self.device_of(leader)
-        self.stream = 0 if leader is None else leader.stream
+        self.stream: Any = 0 if leader is None else leader.stream
         self._other_streams: List[Any] = []
         self._context = ExitStack()
 
@@ -107,14 +107,15 @@ class NumbaCudaBackend(GpuBackend):
         return values, basis
 
     def eigh(self, stack: View, upper: bool, vectors: bool, dtype: np.dtype) -> Tuple[View, Optional[View], np.ndarray]:
-        if stack.shape[1] <= LARGEST_MATRIX:
+        refusal = numba_cuda_refusal("eigh", [stack])
+        if refusal is None:
             return super().eigh(stack, upper, vectors, dtype)
-        _report_fallback(f"eigh and eigvalsh of matrices with more than {LARGEST_MATRIX} rows")
+        _report_fallback(refusal)
         w, v, status = NumpyBackend.eigh(self.download(stack), upper, vectors, dtype)
         return self.upload(w), None if v is None else self.upload(v), status
 
     def singular_norms(self, stack: View, p: float, dtype: np.dtype) -> View:
-        _report_fallback("matrix norms of order 2, -2 and 'nuc'")
+        _report_fallback(numba_cuda_refusal("norm", [stack], needs_svd=True))
         return self.upload(NumpyBackend.singular_norms(self.download(stack), p, dtype))
 
 
@@ -140,7 +141,9 @@ class SimulatedBackend(NumbaCudaBackend):
         return View(array, array._ary.ctypes.data, array.shape, array.dtype, array.strides)
 
     def unwrap(self, view: View) -> Any:
-        return type(view.owner)(np.asarray(_HostMemory(view)) if view.size else np.empty(view.shape, view.dtype), self.stream)
+        return type(view.owner)(
+            np.asarray(_HostMemory(view)) if view.size else np.empty(view.shape, view.dtype), self.stream
+        )
 
     def send(self, vector: np.ndarray) -> Any:
         return cuda.to_device(vector.copy(), stream=self.stream)  # the simulator's own copy would be a view
@@ -152,7 +155,12 @@ class SimulatedBackend(NumbaCudaBackend):
 class _HostMemory:
     def __init__(self, view: View) -> None:
         self._owner = view.owner
-        layout = {"data": (view.address, False), "shape": view.shape, "strides": view.strides, "typestr": view.dtype.str}
+        layout = {
+            "data": (view.address, False),
+            "shape": view.shape,
+            "strides": view.strides,
+            "typestr": view.dtype.str,
+        }
         self.__array_interface__ = dict(layout, version=3)
 
 
@@ -162,11 +170,15 @@ def _order(earlier: Any, later: Any) -> None:
     event.wait(later)
 
 
-def _report_fallback(work: str) -> None:
-    if work not in _fallbacks_reported:
-        message = f"the numba_cuda backend computes {work} on the host. The cupy backend keeps them on the GPU."
-        warnings.warn(message, FallbackWarning, stacklevel=4)
-        _fallbacks_reported.add(work)
+def _report_fallback(work: Optional[str]) -> None:
+    if work in _fallbacks_reported:
+        return
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("arrayshim."):
+        frame, level = frame.f_back, level + 1
+    message = f"the numba_cuda backend computes {work} on the host. The cupy backend keeps them on the GPU."
+    warnings.warn(message, FallbackWarning, stacklevel=level)
+    _fallbacks_reported.add(work)
 
 
 BACKEND = SimulatedBackend if SIMULATED else NumbaCudaBackend

@@ -9,7 +9,7 @@ SOURCE_STRIDE, TARGET_STRIDE = 1, 2
 
 
 @device
-def record_minimum(slots: int, index: int, value: int) -> None:
+def record_minimum(slots: int, index: int, value: Any) -> None:
     """Compares as unsigned."""
     cuda.atomic.min(array_at(np.uint64, slots), index, np.uint64(np.int64(value)))
 

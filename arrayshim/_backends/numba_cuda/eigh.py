@@ -53,7 +53,9 @@ def load_hermitian(
         real, imag = 1.0 if row == column else 0.0, 0.0
         if scale > 0:
             mirrored = row > column if upper else row < column
-            offset = column * row_stride + row * column_stride if mirrored else row * row_stride + column * column_stride
+            offset = (
+                column * row_stride + row * column_stride if mirrored else row * row_stride + column * column_stride
+            )
             real, imag = load_number(a + matrix * matrix_stride + offset, code)
             real, imag = real / scale, 0.0 if row == column else (-imag if mirrored else imag) / scale
         store_number(out + i * size_of(out_code), out_code, real, imag)

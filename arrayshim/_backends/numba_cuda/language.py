@@ -52,7 +52,9 @@ def signature_of(function: Kernel) -> Tuple[Any, ...]:
     return tuple(numba.float64 if parameter.annotation is float else numba.int64 for parameter in parameters)
 
 
-def launch(name: str, dtype: Optional[np.dtype], blocks: int, block: int, stream: Any, scalars: Tuple[Any, ...]) -> None:
+def launch(
+    name: str, dtype: Optional[np.dtype], blocks: int, block: int, stream: Any, scalars: Tuple[Any, ...]
+) -> None:
     if SIMULATED:
         with simulation():
             _simulated(name, dtype)[blocks, block](*scalars)

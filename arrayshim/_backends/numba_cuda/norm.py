@@ -118,7 +118,7 @@ def axis_norms(
 
 @kernel
 def tile_norms(jobs: int, rows: int, width: int, tiles: int, tile: int, out: int, p: float) -> None:
-    lanes = np.int64(cuda.blockDim.x)
+    lanes: Any = np.int64(cuda.blockDim.x)
     group = (cuda.shared.array(BLOCK, np.float64), lanes)
     for t in range(cuda.blockIdx.x, tiles, cuda.gridDim.x):
         address = job_of_tile(jobs, rows, width, t)

@@ -35,16 +35,8 @@ def eigh_with(
 
 
 def _lapack(stack: np.ndarray, vectors: bool) -> Solution:
-    try:
-        w, v = np.linalg.eigh(stack) if vectors else (np.linalg.eigvalsh(stack), None)
-        return w, v, np.full(len(stack), SOLVED, np.int64)
-    except np.linalg.LinAlgError:
-        if len(stack) == 1:
-            return np.zeros(stack.shape[:2]), stack if vectors else None, np.full(1, NOT_CONVERGED, np.int64)
-    # NumPy does not say which matrix failed.
-    halves = [_lapack(half, vectors) for half in np.array_split(stack, 2)]
-    w, v, status = (None if parts[0] is None else np.concatenate(parts) for parts in zip(*halves))
-    return w, v, status
+    w, v = np.linalg.eigh(stack) if vectors else (np.linalg.eigvalsh(stack), None)
+    return w, v, np.full(len(stack), SOLVED, np.int64)
 
 
 def _with_agreed_signs(v: np.ndarray) -> np.ndarray:

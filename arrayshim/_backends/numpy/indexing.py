@@ -12,7 +12,7 @@ def nonzero(mask: np.ndarray) -> np.ndarray:
 
 
 def flat_ids(indices: Sequence[np.ndarray], sizes: Sequence[int]) -> Union[np.ndarray, BadIndex]:
-    ids = np.zeros((), np.int64)
+    ids: np.ndarray = np.zeros((), np.int64)
     for number, (array, size) in enumerate(zip(indices, sizes)):
         array = array.reshape(-1)
         low, high = int(array.min()), int(array.max())

@@ -31,7 +31,9 @@ def scatter(combine: int, table: np.ndarray, ids: np.ndarray, values: np.ndarray
     fold_runs(ufunc, totals, values, starts, lengths, order)
     if signs is not None and not totals.all():
         # A maximum of zero is -0 if every candidate is negative; a minimum, if any is.
-        fold_runs(np.logical_and if combine == MAX else np.logical_or, signs, np.signbit(values), starts, lengths, order)
+        fold_runs(
+            np.logical_and if combine == MAX else np.logical_or, signs, np.signbit(values), starts, lengths, order
+        )
         np.copyto(totals, np.where(signs, -0.0, 0.0), where=totals == 0, casting="unsafe")
     table[targets] = totals
 

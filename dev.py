@@ -1,0 +1,83 @@
+"""Runs the example, the tests, the linters or the benchmark, each after setting up a virtual environment in .venvs/.
+
+python3 dev.py example [FILE]
+python3 dev.py test [PYTEST ARGUMENTS]
+python3 dev.py lint
+python3 dev.py bench [--help]
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+from typing import List
+
+ROOT = Path(__file__).resolve().parent
+LINTERS = ["ruff==0.17.8", "mypy==2.5.0", "numpy==2.4.6"]  # pinned, as each new version finds new things to say
+
+
+def environment(name: str, requirements: List[str]) -> str:
+    """The Python of a virtual environment that has these packages."""
+    folder = ROOT / ".venvs" / f"{name}-{sys.version_info[0]}.{sys.version_info[1]}"
+    python = str(folder / ("Scripts" if os.name == "nt" else "bin") / "python")
+    installed, wanted = folder / "installed.txt", "\n".join(requirements)
+    if not installed.exists() or installed.read_text() != wanted:
+        print(f"Setting up {folder}", flush=True)
+        venv.create(str(folder), clear=True, symlinks=os.name != "nt", with_pip=True)
+        install = [python, "-m", "pip", "install", "--quiet"]
+        if sys.version_info < (3, 9):  # their own pip cannot read today's wheels
+            subprocess.check_call([*install, "--upgrade", "pip"])
+        subprocess.check_call([*install, "--prefer-binary", *requirements])
+        installed.write_text(wanted)
+    return python
+
+
+def run(python: str, *arguments: str, **variables: str) -> None:
+    subprocess.check_call([python, *arguments], env=dict(os.environ, PYTHONPATH=str(ROOT), **variables))
+
+
+def example(*arguments: str) -> None:
+    run(environment("run", ["numpy", "numba"]), str(ROOT / "examples" / "word_embeddings.py"), *arguments)
+
+
+def bench(*arguments: str) -> None:
+    run(environment("run", ["numpy", "numba"]), str(ROOT / "bench" / "run.py"), *arguments)
+
+
+def test(*arguments: str) -> None:
+    os.chdir(str(ROOT))
+    lines = (ROOT / "tests" / "requirements.txt").read_text().splitlines()
+    python = environment("test", [line for line in lines if not line.startswith("#")])
+    options = ["--backends", "numpy,numba,numba_cuda" if sys.version_info >= (3, 9) else "numpy,numba"]
+    if sys.version_info >= (3, 10) and sys.platform != "darwin":  # where NVIDIA's compilers were installed
+        options.append("--compile")
+    workers = str(min(os.cpu_count() or 1, 4))
+    run(python, "-m", "pytest", "-q", "-n", workers, *options, *arguments, NUMBA_ENABLE_CUDASIM="1")
+
+
+def lint(*arguments: str) -> None:
+    os.chdir(str(ROOT))
+    python = environment("lint", LINTERS)
+    run(python, "-m", "ruff", "check", *arguments)
+    run(python, "-m", "ruff", "format", "--check")
+    run(python, "-m", "mypy")
+
+
+def main() -> int:
+    commands = {command.__name__: command for command in (example, test, lint, bench)}
+    name = sys.argv[1] if len(sys.argv) > 1 else None
+    if name not in commands:
+        print(__doc__)
+        return 0 if name in ("-h", "--help") else 2
+    try:
+        commands[name](*sys.argv[2:])
+    except subprocess.CalledProcessError as error:
+        if "ensurepip" in error.cmd:
+            print("This Python cannot make a virtual environment. On Debian or Ubuntu, install python3-venv.")
+        return error.returncode
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

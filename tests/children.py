@@ -1,0 +1,32 @@
+"""Runs code in a fresh interpreter that imports the same arrayshim."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import arrayshim
+
+ROOT = Path(__file__).resolve().parent.parent
+PACKAGE = Path(arrayshim.__file__).resolve().parent
+
+
+def run(*arguments, path=(), **variables):
+    folders = [*map(str, path), str(PACKAGE.parent), str(ROOT), os.environ.get("PYTHONPATH", "")]
+    environment = dict(os.environ, PYTHONPATH=os.pathsep.join(filter(None, folders)), **variables)
+    return subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        cwd=folders[0],
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        universal_newlines=True,
+        timeout=900,
+    )
+
+
+def output_of(code, **options):
+    result = run("-c", textwrap.dedent(code), **options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout.strip()

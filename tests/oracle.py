@@ -1,0 +1,247 @@
+"""The contract as slow, plain code. It imports nothing from arrayshim, and uses NumPy only for scalars and indexing."""
+
+import collections
+import decimal
+import itertools
+import math
+from decimal import Decimal
+
+import numpy as np
+
+_SIXTY_DIGITS = decimal.Context(prec=60, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN, traps=[])
+
+
+def limits(dtype):
+    return (0, 1) if dtype.kind == "b" else (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
+
+
+def wrapped(integer, dtype):
+    low, high = limits(dtype)
+    return integer != 0 if dtype.kind == "b" else (integer - low) % (high - low + 1) + low
+
+
+def cast(x, dtype, saturate=False):
+    if dtype.kind in "fc" or (dtype.kind == "b" and x.dtype.kind == "f"):
+        return x.astype(dtype)
+    low, high = limits(dtype)
+
+    def one(value):
+        if x.dtype.kind == "f":
+            return 0 if value != value else (high if value > 0 else low) if np.isinf(value) else clamp(int(value))
+        return clamp(int(value)) if saturate else wrapped(int(value), dtype)
+
+    def clamp(integer):
+        return min(max(integer, low), high)
+
+    return np.array([one(value) for value in x.flat], dtype).reshape(x.shape)
+
+
+def _accumulator(dtype):
+    return int if dtype.kind in "biu" else np.float32 if dtype == np.float16 else dtype.type
+
+
+def _signed(x):
+    """A key that puts -0 below +0."""
+    return x, math.copysign(1, x) if x == 0 else 0
+
+
+def scatter(how, table, indices, values):
+    values = cast(np.asarray(values), table.dtype, saturate=how != "add")
+    cells = np.arange(table.size).reshape(table.shape)[indices]
+    wide = _accumulator(table.dtype)
+    totals = [wide(x) for x in table.flat]
+    for cell, value in zip(np.ravel(cells).tolist(), np.broadcast_to(values, np.shape(cells)).flat):
+        total, value = totals[cell], wide(value)
+        if how == "add":
+            totals[cell] = total + value
+        elif total == total:
+            totals[cell] = value if value != value else {"max": max, "min": min}[how](total, value, key=_signed)
+    if wide is int:
+        totals = [wrapped(total, table.dtype) for total in totals]
+    return np.array(totals, table.dtype).reshape(table.shape)
+
+
+def take(a, indices, axis=None):
+    indices = np.asarray(indices)
+    if axis is None or a.ndim == 0:
+        a, axis = a.ravel(), 0
+    axis %= a.ndim
+    result = np.empty(a.shape[:axis] + indices.shape + a.shape[axis + 1 :], a.dtype)
+    for position in np.ndindex(*indices.shape):
+        result[(slice(None),) * axis + position] = a[(slice(None),) * axis + (int(indices[position]),)]
+    return result
+
+
+def _segments(X, lengths):
+    stops = list(itertools.accumulate(map(int, lengths)))
+    return [X[start:stop] for start, stop in zip([0] + stops, stops)]
+
+
+def _divided(value, length):
+    if isinstance(value, np.complexfloating):
+        parts = np.array([_divided(value.real, length), _divided(value.imag, length)])
+        return parts.view(value.dtype)[0]
+    return value / type(value)(length)
+
+
+def reduce_sum(X, lengths, mean=False):
+    dtype = {"b": np.dtype(np.int64), "i": np.dtype(np.int64), "u": np.dtype(np.uint64)}.get(X.dtype.kind, X.dtype)
+    wide = _accumulator(X.dtype)
+    result = np.zeros((len(lengths),) + X.shape[1:], dtype)
+    for i, segment in enumerate(_segments(X, lengths)):
+        for column in np.ndindex(*X.shape[1:]):
+            total = wide(0)
+            for value in segment[(slice(None),) + column]:
+                total = total + wide(value)
+            if mean and len(segment):
+                total = _divided(total, len(segment))
+            result[(i,) + column] = wrapped(total, dtype) if wide is int else total
+    return result
+
+
+def reduce_max(X, lengths):
+    maxes = np.zeros((len(lengths),) + X.shape[1:], X.dtype)
+    which = np.full(maxes.shape, -1, np.int32)
+    for i, segment in enumerate(_segments(X, lengths)):
+        for column in np.ndindex(*X.shape[1:]) if len(segment) else ():
+            values = list(segment[(slice(None),) + column])
+            nans = [row for row, value in enumerate(values) if value != value]
+            row = nans[0] if nans else values.index(max(values))
+            maxes[(i,) + column], which[(i,) + column] = values[row], row
+    return maxes, which
+
+
+def backprop(d, lengths, mean=False, which=None):
+    result = np.zeros((sum(map(int, lengths)),) + d.shape[1:], d.dtype)
+    for i, segment in enumerate(_segments(result, lengths)):
+        for column in np.ndindex(*d.shape[1:]) if len(segment) else ():
+            value = d[(i,) + column]
+            if which is None:
+                segment[(slice(None),) + column] = (
+                    _divided(_accumulator(d.dtype)(value), len(segment)) if mean else value
+                )
+            elif which[(i,) + column] != -1:
+                segment[(int(which[(i,) + column]),) + column] = value
+    return result
+
+
+def flatten(X, dtype=None, pad=0):
+    filled = [x for x in X if len(x)]
+    if dtype is None:
+        floats_first = sorted((x.dtype for x in filled or X[:1]), key=lambda dtype: dtype.kind not in "fc")
+        dtype = floats_first[0]
+        for other in floats_first:
+            dtype = (np.zeros(1, dtype) + np.zeros(1, other)).dtype
+    trailing = (filled or X)[0].shape[1:]
+    padding = [np.zeros(trailing, dtype)] * pad
+    rows = [row for x in filled for row in padding + list(cast(x, np.dtype(dtype)))] + (padding if filled else [])
+    return np.array(rows, dtype).reshape((len(rows),) + trailing)
+
+
+def unflatten(X, lengths, pad=0):
+    pieces, row = [], 0
+    for length in map(int, lengths):
+        row += pad if length else 0
+        pieces.append(X[row : row + length])
+        row += length
+    return pieces
+
+
+def exact(x):
+    """A real number of any dtype as a Decimal."""
+    if not isinstance(x, np.longdouble) or not np.isfinite(x):
+        return Decimal(float(x) if isinstance(x, (float, np.floating)) else int(x))
+    fraction, exponent = np.frexp(x)
+    return _SIXTY_DIGITS.multiply(int(np.ldexp(fraction, 120)), _SIXTY_DIGITS.power(2, int(exponent) - 120))
+
+
+def _magnitude(x, p):
+    if isinstance(x, Decimal):
+        return x
+    if not isinstance(x, np.complexfloating):
+        return abs(exact(x))
+    if p != 2 and np.isinf(x):  # as hypot, and as NumPy: an infinite part outranks a NaN, except in a sum of squares
+        return Decimal("inf")
+    return (exact(x.real) ** 2 + exact(x.imag) ** 2).sqrt()
+
+
+def vector_norm(values, p):
+    with decimal.localcontext(_SIXTY_DIGITS):
+        counted = [
+            (_magnitude(x, p), count) for (_, x), count in collections.Counter((type(x), x) for x in values).items()
+        ]
+        if p == 0:
+            return Decimal(sum(count for size, count in counted if size != 0))
+        if any(size.is_nan() for size, _ in counted):
+            return Decimal("nan")
+        if math.isinf(p):
+            return max([size for size, _ in counted], default=Decimal(0)) if p > 0 else min(size for size, _ in counted)
+        return sum((count * size ** Decimal(p) for size, count in counted), Decimal(0)) ** (1 / Decimal(p))
+
+
+def scaled(matrix):
+    """The matrix in long double with entries up to 1, and the power of two that it was divided by."""
+    wide = matrix.astype(np.clongdouble)
+    exponent = int(np.frexp(max(abs(wide.real).max(), abs(wide.imag).max()))[1])
+    return np.ldexp(wide.real, -exponent) + 1j * np.ldexp(wide.imag, -exponent), exponent
+
+
+def singular_values(matrix):
+    """Ascending, by Hestenes's rotations of pairs of columns. The matrix comes from ``scaled``."""
+    columns = list((matrix.T if matrix.shape[0] >= matrix.shape[1] else matrix).copy())
+    rotated = True
+    while rotated:
+        rotated = False
+        for x, y in itertools.combinations(columns, 2):
+            xx, yy, xy = (x.conj() * x).sum().real, (y.conj() * y).sum().real, (x.conj() * y).sum()
+            if abs(xy) > max(8 * np.finfo(xx.dtype).eps * np.sqrt(xx * yy), 1e-40):
+                ratio = (yy - xx) / (2 * abs(xy))
+                tangent = np.copysign(1, ratio) / (abs(ratio) + np.hypot(ratio, 1))
+                cosine, turned = 1 / np.hypot(tangent, 1), y * (xy.conj() / abs(xy))
+                x[...], y[...] = cosine * (x - tangent * turned), cosine * (tangent * x + turned)
+                rotated = True
+    return np.sort([np.sqrt((x.conj() * x).sum().real) for x in columns])
+
+
+def hermitian(matrix, triangle):
+    full = matrix.copy()
+    for i, j in np.ndindex(*matrix.shape):
+        if i == j:
+            full[i, j : j + 1] = matrix[i, j : j + 1].real  # NumPy 1.16 would narrow a long double scalar
+        elif (i < j) == (triangle in "Ll"):
+            full[i, j] = np.conj(matrix[j, i])
+    return full
+
+
+def eigenvalues(matrix):
+    """Of a Hermitian matrix from ``scaled``: those of a positive definite one are its singular values."""
+    shift = 2 * abs(matrix).sum(axis=0).max()
+    return singular_values(matrix + shift * np.eye(len(matrix))) - shift
+
+
+def matrix_norm(matrix, ord):
+    if ord in (None, "fro", "f"):
+        return vector_norm(matrix.flat, 2)
+    if ord in (1, -1, math.inf, -math.inf):
+        lines = matrix.T if abs(ord) == 1 else matrix
+        return vector_norm([vector_norm(line, 1) for line in lines], math.copysign(math.inf, ord))
+    p = {2: math.inf, -2: -math.inf, "nuc": 1}[ord]
+    if matrix.size == 0:
+        return vector_norm([], p)
+    if not np.isfinite(matrix).all():
+        return Decimal("nan") if ord == -2 else vector_norm(matrix.flat, math.inf)
+    unit, exponent = scaled(matrix)
+    return _SIXTY_DIGITS.multiply(vector_norm(singular_values(unit), p), _SIXTY_DIGITS.power(2, exponent))
+
+
+def norm(x, ord=None, axis=None, keepdims=False):
+    """An array of Decimals."""
+    axes = range(x.ndim) if axis is None else [each % x.ndim for each in np.atleast_1d(axis)]
+    kept = [each for each in range(x.ndim) if each not in axes]
+    result = np.empty([x.shape[each] for each in kept], object)
+    for position in np.ndindex(*result.shape):
+        part = x.transpose(kept + list(axes))[position + (Ellipsis,)]
+        result[position] = (
+            matrix_norm(part, ord) if part.ndim == 2 else vector_norm(part.flat, 2 if ord is None else ord)
+        )
+    return result.reshape([1 if each in axes else n for each, n in enumerate(x.shape)]) if keepdims else result

@@ -1,0 +1,13 @@
+import zlib
+
+import hypothesis
+
+
+def for_all(request, *strategies):
+    """Runs the decorated function on drawn examples. They depend only on the test's name and on --seed."""
+
+    def run(function):
+        seed = zlib.crc32(request.node.name.encode()) + request.config.getoption("seed")
+        hypothesis.seed(seed)(hypothesis.given(*strategies)(function))()
+
+    return run

@@ -1,0 +1,94 @@
+"""With --compile: NVIDIA's compilers, from their wheels, build every kernel. No GPU or driver is needed."""
+
+import ctypes
+import re
+import runpy
+import sysconfig
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from .children import PACKAGE, output_of
+
+CUDA_C = PACKAGE / "_backends" / "cupy"
+TYPED_FILES = ("scatter.cu", "segments.cu")
+
+
+@pytest.fixture(scope="module")
+def sources():
+    """The module that assembles the CUDA C, loaded by path: its package needs CuPy."""
+    return runpy.run_path(str(CUDA_C / "sources.py"))
+
+
+@pytest.fixture(scope="module")
+def nvrtc():
+    folder = Path(sysconfig.get_paths()["purelib"], "nvidia")
+    found = sorted(folder.rglob("libnvrtc.so.*")) + sorted(folder.rglob("nvrtc64_*_0.dll"))
+    assert found, "NVRTC is not installed: pip install nvidia-cuda-nvrtc-cu12"
+    builtins = [path for path in found[0].parent.glob("*nvrtc-builtins*") if ".alt." not in path.name]
+    return [ctypes.CDLL(str(path)) for path in builtins + found[:1]][-1]
+
+
+def compile_to_ptx(nvrtc, source, architecture):
+    """A real architecture also runs the assembler, which checks the inline PTX."""
+    program, size = ctypes.c_void_p(), ctypes.c_size_t()
+    assert nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"kernels.cu", 0, None, None) == 0
+    options = [f"--gpu-architecture={architecture}".encode(), b"-ftz=true"]  # CuPy always adds the second
+    status = nvrtc.nvrtcCompileProgram(program, len(options), (ctypes.c_char_p * len(options))(*options))
+    part = "ProgramLog" if status else "PTX"
+    getattr(nvrtc, f"nvrtcGet{part}Size")(program, ctypes.byref(size))
+    text = ctypes.create_string_buffer(size.value)
+    getattr(nvrtc, f"nvrtcGet{part}")(program, text)
+    nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
+    assert status == 0, text.value.decode()
+    return text.value.decode()
+
+
+@pytest.mark.parametrize("file", sorted(path.name for path in CUDA_C.glob("*.cu")))
+def test_nvrtc_compiles(nvrtc, sources, file):
+    assert file in sources["FILES"]
+    count = ctypes.c_int()
+    nvrtc.nvrtcGetNumSupportedArchs(ctypes.byref(count))
+    architectures = (ctypes.c_int * count.value)()
+    nvrtc.nvrtcGetSupportedArchs(architectures)
+    for dtype in map(np.dtype, sources["C_TYPES"]) if file in TYPED_FILES else [None]:
+        for architecture in (f"compute_{min(architectures)}", "sm_90"):
+            ptx = compile_to_ptx(nvrtc, sources["source"](file, dtype), architecture)
+            assert sorted(re.findall(r"\.entry (\w+)", ptx)) == sorted(sources["kernels_in"](file))
+
+
+COMPILE_PTX = """
+    from types import SimpleNamespace
+    import numba
+    import numpy as np
+    from numba import cuda
+    from arrayshim._backends.numba_cuda import language
+
+    # compile_ptx passes its cc to the kernel alone. For a device function, Numba asks the GPU.
+    cuda.dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=(7, 5))
+
+    for name, dtypes in {kernels!r}.items():
+        for dtype in dtypes:
+            function = language.KERNELS[name](dtype and np.dtype(dtype))
+            ptx, _ = cuda.compile_ptx(function, numba.void(*language.signature_of(function)), cc=(7, 5))
+            assert ".entry" in ptx, name
+    print(*sorted(language.KERNELS))
+"""
+
+
+@pytest.mark.parametrize("half", [0, 1])
+def test_numba_compiles(needs, sources, half):
+    needs("numba_cuda")
+    reals = list(sources["C_TYPES"])
+    kernels = {
+        name: reals if file in TYPED_FILES else [None]
+        for file in sources["FILES"]
+        for name in sources["kernels_in"](file)
+    }
+    del kernels["probe_matrices"], kernels["verify_eigenpairs"]  # these check cuSOLVER
+    kernels.update(
+        jacobi=["float64", "complex128"], scatter_atomic=[name for name in reals if np.dtype(name).itemsize >= 4]
+    )
+    share = {name: kernels[name] for name in sorted(kernels)[half::2]}
+    assert output_of(COMPILE_PTX.format(kernels=share), NUMBA_ENABLE_CUDASIM="0").split() == sorted(kernels)

@@ -1,0 +1,179 @@
+"""Choosing a backend, and what importing arrayshim does and does not load."""
+
+import shutil
+import threading
+
+import numpy as np
+import pytest
+
+import arrayshim
+from arrayshim import _dispatch, ops
+
+from .children import PACKAGE, output_of
+
+THIRD_PARTY = "sorted({name.split('.')[0] for name in sys.modules} & {'numpy', 'numba', 'llvmlite', 'cupy', 'cupyx'})"
+
+
+def test_imports_load_only_what_they_need():
+    code = f"""
+        import sys
+        import arrayshim
+        print({THIRD_PARTY})
+        from arrayshim import ops
+        for _ in range(200):
+            ops.scatter_add(ops.asarray([1.0, 2.0]), [0], ops.norm([3, 4]))
+        ops.eigh([[1.0]]), arrayshim.which("norm", [1])
+        print({THIRD_PARTY})
+    """
+    assert output_of(code).splitlines() == ["[]", "['numpy']"]
+
+
+def test_a_library_that_fails_to_import_hurts_only_those_who_ask_for_it():
+    code = """
+        import sys
+
+        class Broken:
+            def find_spec(self, name, path=None, target=None):
+                if name in ("cupy", "numba"):
+                    raise OSError("libbroken.so: cannot open shared object file")
+
+        sys.meta_path.insert(0, Broken())
+        import numpy as np
+        import arrayshim
+        from arrayshim import ops
+
+        assert arrayshim.available_backends() == ["numpy"]
+        assert ops.norm(np.ones(4_000_000)) == 2000
+        assert "libbroken" in arrayshim.which("norm", np.ones(4_000_000)).reasons["numba"]
+        for ask in [lambda: arrayshim.set_backend("numba"), lambda: ops.asarray([1], backend="cupy")] * 2:
+            try:
+                ask()
+            except arrayshim.BackendUnavailable as error:
+                print("libbroken" in str(error) and "pip install" in str(error))
+    """
+    assert output_of(code).split() == ["True"] * 4
+
+
+@pytest.mark.parametrize(
+    "value, expected",
+    [
+        ("numpy", "set to 'numpy'"),
+        (" NumPy", "set to 'numpy'"),
+        ("", "'auto'"),
+        ("gpu", "ARRAYSHIM_BACKEND: got 'gpu'"),
+    ],
+)
+def test_the_environment_variable(value, expected):
+    code = """
+        import arrayshim
+        try:
+            print(arrayshim.which("norm", [1.0]))
+        except ValueError as error:
+            print(error)
+    """
+    assert expected in output_of(code, ARRAYSHIM_BACKEND=value)
+
+
+def test_a_gpu_is_no_choice_for_host_arrays():
+    with pytest.raises(ValueError, match=r"ops\.asarray"):
+        arrayshim.set_backend("cupy")
+
+
+def test_use_backend_is_for_one_thread_and_one_block(needs, monkeypatch):
+    needs("numba")
+    monkeypatch.setattr(arrayshim._settings, "_process_choice", None)
+    seen = []
+
+    def look():
+        seen.append(arrayshim.which("norm", [1.0]).backend)
+
+    arrayshim.set_backend("numba")
+    with pytest.raises(KeyError), arrayshim.use_backend("numpy"):
+        look()
+        thread = threading.Thread(target=look)
+        thread.start()
+        thread.join()
+        raise KeyError
+    look()
+    assert seen == ["numpy", "numba", "numba"]
+
+
+def test_auto_goes_by_the_call_alone_where_bits_may_differ(needs, monkeypatch):
+    needs("numba")
+    for spent in (0.0, 99.0):
+        monkeypatch.setattr(_dispatch, "_seconds_numba_could_save", spent)
+        for op, shape, backend in [
+            ("norm", (999_999,), "numpy"),
+            ("norm", (1_000_000,), "numba"),
+            ("clip_grad_norm", (1_000_000,), "numba"),
+            ("eigh", (999, 3, 3), "numpy"),
+            ("eigvalsh", (10, 100, 3, 3), "numba"),
+        ]:
+            assert arrayshim.which(op, np.zeros(shape)).backend == backend
+
+
+def test_auto_moves_to_numba_once_that_would_have_paid(needs, monkeypatch):
+    needs("numba")
+    monkeypatch.setattr(_dispatch, "_seconds_numba_could_save", _dispatch.NUMBA_START_UP_SECONDS - 1e-6)
+    table = np.zeros((100, 50))
+    assert arrayshim.which("scatter_add", table).backend == "numpy"
+    ops.scatter_add(table, np.arange(20000) % 100, 1)
+    assert arrayshim.which("scatter_add", table).backend == "numba"
+
+
+def test_which_names_the_backend_and_explains_the_rest(place):
+    choice = arrayshim.which("eigh", place.put(np.eye(2)))
+    assert choice.backend == str(choice).splitlines()[0] == place.name
+    assert {choice.backend, *choice.reasons} == {"numpy", "numba", "cupy", "numba_cuda"}
+    assert all(f"not {name}: {reason}" in str(choice) for name, reason in choice.reasons.items())
+
+
+def test_which_knows_what_numba_hands_to_numpy(needs):
+    needs("numba")
+    with arrayshim.use_backend("numba"):
+        for arguments, reason in [
+            (("norm", np.ones(2, "float16")), "float16"),
+            (("norm", np.eye(2), "nuc"), "SVD"),
+            (("eigh", np.eye(100)), "LAPACK"),
+            (("clip_grad_norm", [None, np.ones(2, np.dtype("f4").newbyteorder())]), "byte-swapped"),
+            (("flatten", []), "moves memory"),
+        ]:
+            assert reason in arrayshim.which(*arguments).reasons["numba"]
+
+
+def test_which_rejects_a_call_that_it_cannot_judge():
+    with pytest.raises(ValueError, match="scatter_add"):
+        arrayshim.which("scatter", [1])
+    with pytest.raises(TypeError, match="first argument"):
+        arrayshim.which("norm")
+
+
+SCATTER_ON_NUMBA = "from arrayshim import ops; print(ops.scatter_add(ops.asarray([0.0]), [0, 0], 1))"
+
+
+def test_numba_caches_on_disk_and_survives_a_damaged_cache(needs, tmp_path):
+    needs("numba")
+    options = {"ARRAYSHIM_BACKEND": "numba", "NUMBA_CACHE_DIR": str(tmp_path)}
+    assert output_of(SCATTER_ON_NUMBA, **options) == "[2.]"
+    assert "data loaded" in output_of(SCATTER_ON_NUMBA, NUMBA_DEBUG_CACHE="1", **options)
+    for file in tmp_path.rglob("*.nb?"):
+        file.write_bytes(b"damaged")
+    assert output_of(SCATTER_ON_NUMBA, **options) == "[2.]"
+
+
+def test_numba_works_with_no_folder_to_cache_in(needs, tmp_path):
+    needs("numba")
+    shutil.copytree(str(PACKAGE), str(tmp_path / "arrayshim"), ignore=shutil.ignore_patterns("__pycache__"))
+    # A file in each folder's place stops root too.
+    blocker = tmp_path / "arrayshim" / "_backends" / "numba" / "__pycache__"
+    blocker.touch()
+    nowhere = dict.fromkeys(["NUMBA_CACHE_DIR", "HOME", "XDG_CACHE_HOME"], str(blocker / "below"))
+    assert output_of(SCATTER_ON_NUMBA, path=[tmp_path], ARRAYSHIM_BACKEND="numba", **nowhere) == "[2.]"
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_a_named_backend_that_cannot_run_fails_the_test_run():
+    from .children import ROOT, run
+
+    result = run("-m", "pytest", ROOT / "tests" / "test_laws.py", "--backends", "numba", NUMBA_DISABLE_JIT="1")
+    assert result.returncode != 0 and "the numba backend cannot run" in result.stderr

@@ -1,0 +1,128 @@
+"""Other libraries' arrays, and arrays that live in different places."""
+
+import gc
+import weakref
+
+import numpy as np
+import pytest
+
+from arrayshim import ops
+
+from .cases import assert_same_bits
+
+
+class Exporter:
+    """Another library's array, which offers only these protocols."""
+
+    def __init__(self, array, *protocols):
+        self._array = array
+        for protocol in protocols:
+            if not hasattr(array, protocol):
+                pytest.skip(f"this library does not export {protocol}")
+            setattr(self, protocol, getattr(array, protocol))
+
+
+DLPACK = ("__dlpack__", "__dlpack_device__")
+
+
+@pytest.mark.parametrize("protocols", [("__cuda_array_interface__",), DLPACK], ids=["interface", "dlpack"])
+def test_a_foreign_gpu_array_is_refused_until_asarray_views_it(gpu, protocols):
+    if gpu.simulated:
+        pytest.skip("the simulator's arrays are not on a GPU")
+    owner = gpu.put(np.arange(6.0).reshape(3, 2))
+    foreign = Exporter(owner[:, 1], *protocols)
+    for call in (lambda: ops.norm(foreign), lambda: ops.scatter_add(owner, 0, foreign), lambda: ops.flatten([foreign])):
+        with pytest.raises(TypeError, match=r"ops\.asarray"):
+            call()
+    view = ops.asarray(foreign, backend=gpu.name)
+    assert type(view) is type(owner)
+    ops.scatter_add(view, [2], 10)
+    ops.scatter_add(ops.asarray(foreign), [0], 20)
+    assert gpu.get(owner).tolist() == [[0, 21], [2, 3], [4, 15]]
+    assert ops.to_numpy(foreign).tolist() == [21, 3, 15]
+
+
+def test_a_view_keeps_the_foreign_array_alive(gpu):
+    foreign = Exporter(gpu.put([1.0, 2.0]), "__cuda_array_interface__")
+    view, alive = ops.asarray(foreign, backend=gpu.name), weakref.ref(foreign)
+    del foreign
+    gc.collect()
+    assert alive() is not None and gpu.get(view).tolist() == [1, 2]
+
+
+def test_host_dlpack_is_viewed_and_released():
+    owner = np.arange(6, dtype="int16")
+    view, alive = ops.asarray(Exporter(owner[::-2], *DLPACK)), weakref.ref(owner)
+    ops.scatter_add(view, 0, 10)
+    assert owner.tolist() == [0, 1, 2, 3, 4, 15]
+    del owner
+    assert alive() is not None and view.tolist() == [15, 3, 1]
+    del view
+    gc.collect()
+    assert alive() is None
+
+
+def test_cupy_and_numba_view_each_other(needs):
+    needs("cupy", "numba_cuda")
+    on_cupy = ops.asarray(np.zeros((2, 3)), backend="cupy")
+    on_numba = ops.asarray(on_cupy[:, ::-1], backend="numba_cuda")
+    ops.scatter_add(on_numba, (0, 0), 1)
+    ops.scatter_add(ops.asarray(on_numba, backend="cupy"), (1, 2), 2)
+    assert on_cupy.get().tolist() == [[0, 0, 1], [2, 0, 0]]
+    with pytest.raises(TypeError, match="table is a cupy array on GPU 0, but values is a numba_cuda array"):
+        ops.scatter_add(on_cupy, slice(None), on_numba)
+
+
+@pytest.mark.parametrize("shape", [(), (0, 2), (3, 2)])
+def test_asarray_moves_host_data_and_to_numpy_brings_it_back(place, shape):
+    host = np.arange(int(np.prod(shape)), dtype=np.dtype("i4").newbyteorder()).reshape(shape).T
+    moved = ops.asarray(host, "float16", backend=place.name)
+    assert_same_bits(place.get(moved), host.astype("float16"))
+    assert ops.to_numpy(ops.asarray(host, backend=place.name)).tolist() == host.tolist()
+    assert_same_bits(ops.asarray(moved, "int8", backend="numpy"), host.astype("int8"))
+
+
+def test_an_upload_is_a_copy(gpu):
+    host = np.zeros(2)
+    ops.scatter_add(ops.asarray(host, backend=gpu.name), 0, 1)
+    assert host.tolist() == [0, 0]
+
+
+def test_host_and_device_do_not_mix(gpu):
+    host, device, ids = np.ones(2), gpu.put(np.ones(2)), gpu.put([1, 1])
+    for call, pattern in [
+        (lambda: ops.scatter_add(host, ids, 1), "table is on the host, but indices is a"),
+        (lambda: ops.scatter_add(host, [0, 1], device), "table is on the host, but values is a"),
+        (lambda: ops.take([1, 2], ids), "a is on the host, but indices is a"),
+        (lambda: ops.reduce_sum(host, ids), "X is on the host, but lengths is a"),
+        (lambda: ops.flatten([device, host]), r"X\[0\] is a .*, but X\[1\] is on the host"),
+        (lambda: ops.clip_grad_norm([None, device, host], 0), r"grads\[1\] is a .*, but grads\[2\] is on the host"),
+        (lambda: ops.norm([[device]]), "list of GPU arrays"),
+    ]:
+        with pytest.raises(TypeError, match=pattern):
+            call()
+    assert host.tolist() == gpu.get(device).tolist() == [1, 1]
+
+
+class Lazy:
+    def __dask_graph__(self):
+        return {}
+
+    def __array__(self, *args, **kwargs):
+        raise AssertionError("a lazy array was computed")
+
+
+@pytest.mark.parametrize(
+    "x, way_out", [(np.ma.masked_less([1, 0], 1), "filled"), (Lazy(), "compute")], ids=["masked", "lazy"]
+)
+def test_masked_and_lazy_arrays_are_refused(place, x, way_out):
+    table = place.put([0, 0])
+    for call in (ops.norm, ops.asarray, lambda x: ops.norm([x]), lambda x: ops.scatter_add(table, x, 1)):
+        with pytest.raises(TypeError, match=way_out):
+            call(x)
+
+
+def test_a_subclass_is_updated_and_returned(tmp_path):
+    table = np.memmap(str(tmp_path / "table"), "float32", "w+", shape=(2,))
+    assert ops.scatter_add(table, [1, 1], 1) is table
+    assert table.tolist() == [0, 2]

@@ -1,0 +1,134 @@
+"""Both sides of each size at which the code changes path, where those are too large to draw at random."""
+
+import numpy as np
+import pytest
+
+from arrayshim import ops
+
+from .cases import Arr, Case, assert_same_bits
+from .records import RECORDS
+from .strategies import fill
+
+
+@pytest.fixture
+def fast(place):
+    if place.simulated:
+        pytest.skip("too large for Numba's simulator, whose blocks are small enough for the drawn sizes")
+    return place
+
+
+def noise(dtype, *shape, flavour="normal"):
+    return fill(np.random.RandomState(sum(shape)), dtype, shape, flavour)
+
+
+def skewed_ids(rows, count):
+    return (np.random.RandomState(count).random_sample(count) ** 8 * rows).astype(np.int64)[::-1] - rows * (
+        np.arange(count) % 2
+    )
+
+
+@pytest.mark.parametrize(
+    "op, dtype, rows, count, width",
+    [
+        ("scatter_add", "float32", 65536, 3000, 2),  # 16-bit sort keys
+        ("scatter_add", "float32", 65537, 3000, 2),
+        ("scatter_add", "float32", 1, 33000, 2),  # a run longer than a block
+        ("scatter_add", "float16", 2, 70000, 1),
+        ("scatter_add", "complex64", 5, 2000, 1),
+        ("scatter_add", "int8", 40, 2000, 3),
+        ("scatter_max", "float64", 300, 5000, 3),
+        ("scatter_min", "float32", 300, 5000, 1),
+    ],
+)
+def test_large_scatter(fast, op, dtype, rows, count, width):
+    ids = skewed_ids(rows, count)
+    ids[:2] = rows - 1, 0
+    flavour = "normal" if op == "scatter_add" else "zeros"
+    table, values = (Arr(noise(dtype, n, width, flavour=flavour)) for n in (rows, count))
+    RECORDS[op].check(fast, Case(table, Arr(ids), values))
+
+
+@pytest.mark.parametrize("size", [65535, 65537, 200001])
+def test_long_mask(fast, size):
+    RECORDS["scatter_add"].check(fast, Case(Arr(np.zeros(size, "int32")), Arr(noise(bool, size)), 1))
+
+
+@pytest.mark.parametrize("op", ["reduce_sum", "reduce_mean", "reduce_max"])
+@pytest.mark.parametrize("width", [1, 3])
+def test_long_segment(fast, op, width):
+    lengths = [2, 0, 70000 // width, 1, 300]
+    RECORDS[op].check(fast, Case(Arr(noise("float32", sum(lengths), width)), lengths))
+
+
+def from_few_values(dtype, *shape):
+    """The oracle's time goes with the number of distinct values."""
+    return noise(dtype, 50)[np.random.RandomState(0).randint(50, size=shape)]
+
+
+@pytest.mark.parametrize(
+    "dtype, ord", [("float32", 2), ("float64", 2), ("float64", 1), ("complex128", 3), ("int16", 0)]
+)
+@pytest.mark.parametrize("size", [8192, 8193, 16384, 16385, 65536, 65537, 140000])
+def test_long_vector_norm(fast, dtype, ord, size):
+    RECORDS["norm"].check(fast, Case(Arr(from_few_values(dtype, size)), ord))
+
+
+@pytest.mark.parametrize("layout", ["c", "fortran"])
+@pytest.mark.parametrize("shape, axis", [((1025, 65), 0), ((70, 1025), 1), ((23000, 3), 0), ((3, 260, 90), 1)])
+def test_norms_of_many_tiles(fast, layout, shape, axis):
+    RECORDS["norm"].check(fast, Case(Arr(from_few_values("float64", *shape), layout=layout), 2, axis))
+
+
+@pytest.mark.parametrize("dtype, allowed", [("float32", 2.0**-23), ("float64", 1e-13)])
+@pytest.mark.parametrize("ord, factor", [(2, 1500), (1, 1500**2)])
+@pytest.mark.parametrize("columns", [1, 2])
+def test_norm_does_not_drift_with_length(fast, dtype, allowed, ord, factor, columns):
+    x = np.full((1500**2, columns), 0.1, dtype)
+    result = fast.get(ops.norm(fast.put(x), ord, axis=0)).astype(float)
+    assert abs(result / (float(x[0, 0]) * factor) - 1).max() <= allowed
+
+
+def test_clipping_many_tiles(fast):
+    grads = [Arr(from_few_values("float32", size), layout="stepped") for size in (2048, 2049, 16384, 16385, 70000)]
+    RECORDS["clip_grad_norm"].check(
+        fast, Case([*grads, Arr(from_few_values("float64", 130, 130), layout="reversed")], 1, 2)
+    )
+
+
+@pytest.mark.parametrize("op", ["eigh", "eigvalsh"])
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+@pytest.mark.parametrize("n", [31, 32, 33, 64, 65])
+def test_larger_matrices(fast, op, dtype, n):
+    RECORDS[op].check(fast, Case(Arr(noise(dtype, n, n))))
+
+
+def test_many_matrices(fast):
+    RECORDS["eigh"].check(fast, Case(Arr(noise("float64", 300, 3, 3))))
+
+
+@pytest.mark.parametrize("threads", [2, 3])
+def test_the_thread_count_changes_no_bit(needs, monkeypatch, threads):
+    needs("numba")
+    import arrayshim
+    from arrayshim._backends.numba import threads as pool
+
+    x, ids, lengths = noise("float32", 18000, 96), skewed_ids(500, 18000), np.tile([7, 0, 23], 600)
+    stack = noise("float64", 2000, 6, 6)
+
+    def everything(backend, count):
+        monkeypatch.setattr(pool, "_thread_count", lambda: count)
+        with arrayshim.use_backend(backend):
+            maxes, which = ops.reduce_max(x, lengths)
+            exact = [op(x[:500].copy(), ids, x) for op in (ops.scatter_add, ops.scatter_min)]
+            exact += [
+                ops.reduce_mean(x, lengths),
+                maxes,
+                which,
+                ops.backprop_reduce_max(x, np.zeros(x.shape, int), [1] * len(x)),
+            ]
+            clipped = x.copy()
+            return exact, [ops.norm(x), ops.norm(x, axis=0), ops.clip_grad_norm(clipped, 1), clipped, *ops.eigh(stack)]
+
+    exact, rounded = everything("numba", threads)
+    for actual, expected in zip(exact + rounded, everything("numpy", 1)[0] + everything("numba", 1)[1]):
+        assert_same_bits(actual, expected)
