@@ -1,5 +1,7 @@
 """Small device functions that several kernels need."""
 
+from typing import Any
+
 import numpy as np
 
 from ..gpu.jobs import AXES, FIRST_TILE, NDIM
