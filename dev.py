@@ -27,7 +27,7 @@ def environment(name: str, requirements: List[str]) -> str:
         venv.create(str(folder), clear=True, symlinks=os.name != "nt", with_pip=True)
         install = [python, "-m", "pip", "install", "--quiet"]
         if sys.version_info < (3, 9):  # their own pip cannot read today's wheels
-            subprocess.check_call([*install, "--upgrade", "pip"])
+            subprocess.check_call([*install, "pip==21.3.1"])
         subprocess.check_call([*install, "--prefer-binary", *requirements])
         installed.write_text(wanted)
     return python

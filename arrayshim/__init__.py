@@ -4,6 +4,7 @@ The ops are in ``arrayshim.ops``. This module imports no third-party package, so
 """
 
 from ._errors import BackendUnavailable, FallbackWarning, NonFiniteError
+from ._patch import patch_thinc, unpatch_thinc
 from ._registry import available_backends
 from ._settings import set_backend, use_backend
 from ._which import which
@@ -15,7 +16,19 @@ __all__ = [
     "FallbackWarning",
     "NonFiniteError",
     "available_backends",
+    "patch_thinc",
     "set_backend",
+    "unpatch_thinc",
     "use_backend",
     "which",
 ]
+
+
+def load_ipython_extension(ipython: object) -> None:
+    """``%load_ext arrayshim`` calls ``patch_thinc()``."""
+    patch_thinc()
+
+
+def unload_ipython_extension(ipython: object) -> None:
+    """``%unload_ext arrayshim`` calls ``unpatch_thinc()``."""
+    unpatch_thinc()

@@ -1,5 +1,7 @@
 """Arithmetic on shapes, strides and addresses, for host and device arrays alike. No element is ever read."""
 
+import functools
+import math
 from types import SimpleNamespace
 from typing import Any, Iterable, List, Optional, Sequence, Tuple
 
@@ -80,6 +82,18 @@ def span(x: Any) -> Tuple[int, int]:
         else:
             high += (extent - 1) * stride
     return low, high + x.dtype.itemsize
+
+
+def is_aligned(x: Any) -> bool:
+    alignment = x.dtype.itemsize // (2 if x.dtype.kind == "c" else 1)
+    return not any(offset % alignment for offset in (address_of(x), *x.strides))
+
+
+def lattice(x: Any) -> Tuple[int, int, int]:
+    """The evenly spaced addresses that hold every element: their step, their count, and x's place among them."""
+    step = functools.reduce(math.gcd, (abs(stride) for stride, extent in zip(x.strides, x.shape) if extent > 1))
+    low, high = span(x)
+    return step, (high - x.dtype.itemsize - low) // step + 1, (address_of(x) - low) // step
 
 
 def spans_overlap(a: Any, b: Any) -> bool:

@@ -1,7 +1,6 @@
 """Loads backends on demand, and says why one cannot run."""
 
 import importlib
-import os
 import threading
 import warnings
 from contextlib import contextmanager
@@ -21,8 +20,7 @@ _WAY_OUT = {
 }
 
 _loaded: Dict[str, Any] = {}
-_import_failures: Dict[str, Exception] = {}
-_loading = threading.RLock()
+_lasting_failures: Dict[str, Exception] = {}
 
 
 def available_backends() -> List[str]:
@@ -44,41 +42,46 @@ def why_unavailable(name: str) -> Optional[str]:
 
 def load(name: str) -> Any:
     """The backend's class, once it has been seen to work."""
-    if name not in _loaded:
-        with quietly():
-            try:
-                backend = _import(name).BACKEND
-                backend.probe()  # a failure here may pass, as when the GPU is full, so it is not remembered
-            except Exception as error:
-                reason = f"{type(error).__name__}: {str(error).strip().rstrip('.')}"
-                raise BackendUnavailable(f"the {name} backend cannot run ({reason}). {_WAY_OUT[name]}") from error
-        _loaded[name] = backend
-    return _loaded[name]
+    if name in _loaded:
+        return _loaded[name]
+    error = _lasting_failures.get(name)
+    if error is None:
+        backend = None
+        try:
+            with quietly():
+                backend = importlib.import_module(f"{__package__}._backends.{name}").BACKEND
+                backend.probe()
+            return _loaded.setdefault(name, backend)
+        except Exception as failure:
+            error = failure
+        # A second try at a half-imported library would mislead. A GPU's refusal may pass, as when it is full.
+        if backend is None or name in HOST_BACKENDS:
+            _lasting_failures[name] = error
+    raise BackendUnavailable(explain_failure(name, error)) from error
 
 
-def _import(name: str) -> Any:
-    # A second try at a half-imported library would give a misleading error.
-    if name in _import_failures:
-        raise _import_failures[name].with_traceback(None)
-    try:
-        return importlib.import_module(f"{__package__}._backends.{name}")
-    except Exception as error:
-        _import_failures[name] = error
-        raise
+def explain_failure(name: str, error: Exception) -> str:
+    return f"the {name} backend cannot run ({type(error).__name__}: {str(error).strip().rstrip('.')}). {_WAY_OUT[name]}"
 
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """Imports or compiles without another library's warnings. The filters are global, hence the lock."""
-    with _loading, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    """Imports or compiles without another library's warnings.
+
+    ``catch_warnings`` would silence other threads too, and drop the filters that a library installs on import.
+    """
+    muted_threads = {threading.get_ident()}
+
+    class InMutedThread(type):
+        def __subclasscheck__(cls, category: type) -> bool:
+            return threading.get_ident() in muted_threads
+
+    category: Any = InMutedThread("Muted", (Warning,), {})
+    warnings.filterwarnings("ignore", category=category)
+    try:
         yield
-
-
-def _forget_lock() -> None:
-    global _loading
-    _loading = threading.RLock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_lock)  # the thread that held it does not exist in the child
+    finally:
+        muted_threads.clear()
+        filters: Any = warnings.filters
+        for entry in [entry for entry in filters if entry[2] is category]:
+            filters.remove(entry)

@@ -1,6 +1,5 @@
 """Explains the choice of backend for a call."""
 
-import inspect
 from typing import Any, Dict, NamedTuple
 
 from . import _registry
@@ -23,7 +22,9 @@ def which(op: str, *args: Any, **kwargs: Any) -> Choice:
     The first argument is enough; for ``norm``, add ``ord`` and ``axis``. Print the result, or read its
     ``backend`` and ``reasons``.
     """
-    # These import NumPy, which importing arrayshim must not.
+    # Not at the top: importing arrayshim must be quick, and must not import NumPy.
+    import inspect
+
     from . import _dispatch, ops
     from .ops._call import Call, members_of
     from .ops._norm import needs_svd
@@ -36,7 +37,13 @@ def which(op: str, *args: Any, **kwargs: Any) -> Choice:
     name = next(iter(signature.parameters))
     if name not in given:
         raise TypeError(f"which: the choice depends on {op}'s first argument. Call which({op!r}, {name}).")
-    arrays = [given[name]]
+    if op == "asarray" and given.get("backend") is not None:
+        backend = given["backend"]
+        ops.asarray((), backend=backend)  # raises if it cannot run
+        return Choice(backend, {other: f"backend={backend!r}" for other in _registry.BACKENDS if other != backend})
+    if hasattr(given[name], "__next__"):
+        raise TypeError(f"which: {name} is an iterator, which looking would use up. Make a list of it first.")
+    arrays = [ops.asarray(given[name]) if op in ("asarray", "to_numpy") else given[name]]
     if op in ("clip_grad_norm", "flatten"):
         arrays = [member for member in members_of(op, name, given[name]) if member is not None]
 

@@ -229,7 +229,7 @@ def matrix_norm(matrix, ord):
     if matrix.size == 0:
         return vector_norm([], p)
     if not np.isfinite(matrix).all():
-        return Decimal("nan") if ord == -2 else vector_norm(matrix.flat, math.inf)
+        return Decimal("nan") if ord == -2 or np.isnan(matrix).any() else Decimal("inf")
     unit, exponent = scaled(matrix)
     return _SIXTY_DIGITS.multiply(vector_norm(singular_values(unit), p), _SIXTY_DIGITS.power(2, exponent))
 

@@ -2,12 +2,13 @@
 
 import shutil
 import threading
+import warnings
 
 import numpy as np
 import pytest
 
 import arrayshim
-from arrayshim import _dispatch, ops
+from arrayshim import _dispatch, _registry, ops
 
 from .children import PACKAGE, output_of
 
@@ -124,6 +125,7 @@ def test_auto_moves_to_numba_once_that_would_have_paid(needs, monkeypatch):
 def test_which_names_the_backend_and_explains_the_rest(place):
     choice = arrayshim.which("eigh", place.put(np.eye(2)))
     assert choice.backend == str(choice).splitlines()[0] == place.name
+    assert arrayshim.which("asarray", [1], backend=place.name).backend == place.name
     assert {choice.backend, *choice.reasons} == {"numpy", "numba", "cupy", "numba_cuda"}
     assert all(f"not {name}: {reason}" in str(choice) for name, reason in choice.reasons.items())
 
@@ -146,6 +148,22 @@ def test_which_rejects_a_call_that_it_cannot_judge():
         arrayshim.which("scatter", [1])
     with pytest.raises(TypeError, match="first argument"):
         arrayshim.which("norm")
+    with pytest.raises(TypeError, match="use up"):
+        arrayshim.which("clip_grad_norm", iter([np.ones(1)]))
+
+
+def test_loading_a_backend_mutes_only_its_own_thread_and_keeps_new_filters():
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        before = list(warnings.filters)
+        with _registry.quietly():
+            warnings.filterwarnings("ignore", "a library's own filter")
+            warnings.warn("muted", stacklevel=1)
+            thread = threading.Thread(target=warnings.warn, args=["another thread's"])
+            thread.start()
+            thread.join()
+        assert warnings.filters[1:] == before and warnings.filters[0][1].pattern == "a library's own filter"
+    assert [str(warning.message) for warning in caught] == ["another thread's"]
 
 
 SCATTER_ON_NUMBA = "from arrayshim import ops; print(ops.scatter_add(ops.asarray([0.0]), [0, 0], 1))"

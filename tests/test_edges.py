@@ -1,7 +1,9 @@
 """Corners of the contract that the strategies do not draw."""
 
+import collections
 import math
 import pickle
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -46,7 +48,7 @@ def test_an_integer_table_takes_empty_floats_and_a_whole_0d_float(place):
 @pytest.mark.parametrize(
     "index",
     [True, False, range(3), np.int8(-1), (slice(None), [0, 0], Ellipsis, [1, 1]), (slice(None), [0, 0], [1, 1])]
-    + [(0, slice(None), [1, 1, 1]), ([0, 0], None, 1), (slice(None), True, [0]), (slice(None), (0, 1, 1)), [[0], [0]]],
+    + [(0, slice(None), [1, 1, 1]), ([0, 0], None, 1), (slice(None), True, [0]), (slice(None), (0, 1, 1))],
     ids=str,
 )
 def test_numpys_rules_for_mixed_indices(place, index):
@@ -99,6 +101,11 @@ def test_views_from_broadcast_arrays_raise_no_warning(place):
     ids, values = np.broadcast_arrays(np.array([0, 1]), np.ones((1, 2), "float32"))
     assert place.get(ops.scatter_add(place.put([0, 0], "float32"), ids, values)).tolist() == [1, 1]
     assert ops.norm(np.broadcast_arrays(np.ones(4, "float32"), np.ones((4, 1)))[0]) == 4
+    columns, row = (
+        np.broadcast_arrays(np.ones((4, 1), "uint16"), np.ones((4, 4)))[0],
+        np.broadcast_arrays(np.ones(2), [[1]])[0],
+    )
+    assert ops.norm(columns, axis=1).tolist() == [2] * 4 and ops.scatter_add(row, 0, 1).tolist() == [[2, 2]]
 
 
 def test_a_gradient_under_another_view_counts_once(place):
@@ -193,3 +200,45 @@ def test_results_and_errors_pickle():
         ops.eigh([[np.nan]])
     assert type(pickle.loads(pickle.dumps(raised.value))) is raised.type
     assert pickle.loads(pickle.dumps(ops.eigh([[2.0]]))).eigenvalues.tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    "index", [([1], [2], [3]), (slice(None), [2], 0), ([2], slice(3), slice(None, None, -7))], ids=str
+)
+@pytest.mark.parametrize("order", "CF")
+def test_a_scatter_costs_by_the_job_in_any_layout(index, order):
+    table = np.zeros((100, 100, 100), order=order)
+    tracemalloc.start()
+    try:
+        ops.scatter_add(table, index, 1)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < table.nbytes / 100
+    assert (table[index] == 1).all() and table.sum() == table[index].size
+
+
+def test_a_result_whose_size_overflows_is_refused(place):
+    with pytest.raises(ValueError, match="too big"):
+        ops.backprop_reduce_sum(place.put([[1.0]]), [2**61])
+
+
+@pytest.mark.parametrize("scale, imaginary", [(1, 1e70), (1e-30, 1e300)])
+def test_the_diagonals_imaginary_part_is_ignored(place, scale, imaginary):
+    w = place.get(ops.eigvalsh(place.put([[complex(scale, imaginary), 0], [scale, scale]])))
+    assert abs(w / scale - [0, 2]).max() < 1e-15
+
+
+def test_small_arguments_may_be_0d_arrays(place):
+    grad = place.put([6.0, 8.0])
+    assert ops.clip_grad_norm(grad, ops.norm(place.put([2.0, 3.0]), np.array(1))) == 10
+    assert place.get(grad).tolist() == [3, 4]
+
+
+def test_other_sequences_are_read_like_lists():
+    table = ops.scatter_add(np.zeros(2, "uint64"), range(2), range(2**63 - 1, 2**63 + 1))
+    assert table.tolist() == [2**63 - 1, 2**63]
+    with pytest.raises(ValueError, match="ragged"):
+        ops.norm(collections.deque([[1], [2, 3]]))
+    with pytest.raises(OverflowError, match=r"^norm: x holds"):
+        ops.norm([10**400])

@@ -60,7 +60,9 @@ TWO_GPUS = """
     with on(1):
         second = ops.asarray(np.eye(2), backend={name!r})
     results = [ops.scatter_add(second, [0], 1), ops.norm(second), ops.flatten([second]), *ops.eigh(second)]
-    assert [device_of(x) for x in results] == [1] * 5 and current() == 0
+    foreign = type("Foreign", (), dict(__cuda_array_interface__=second.__cuda_array_interface__))()
+    results.append(ops.asarray(foreign, backend={name!r}))
+    assert [device_of(x) for x in results] == [1] * 6 and current() == 0
     assert ops.to_numpy(second).tolist() == [[2, 1], [0, 1]]
     try:
         ops.scatter_add(first, slice(None), second)

@@ -83,6 +83,12 @@ class Backend(Generic[A]):
         """One int64 id in [0, product of sizes) for each position of the index arrays, which have one shape."""
 
     @abstractmethod
+    def locate(self, table: A, ids: A, width: int) -> Tuple[A, A]:
+        """For an aligned table that no view can cut into rows of ``width``: a one-column view that covers its
+        memory, and the row there of each element of the rows ``ids``.
+        """
+
+    @abstractmethod
     def take(self, a: A, ids: A) -> A:
         """``a[:, ids, :]``."""
 

@@ -36,9 +36,12 @@ def checked_axis(op: str, value: Any, ndim: int) -> int:
 
 
 def checked_dtype(op: str, value: Any) -> np.dtype:
-    dtype = np.dtype(value)
-    if dtype.kind not in "biufc":
-        raise TypeError(f"{op}: dtype {dtype} is not supported. Use bool, integers, floats or complex numbers.")
+    try:
+        dtype = np.dtype(value)
+    except TypeError:
+        dtype = None
+    if dtype is None or dtype.kind not in "biufc":
+        raise TypeError(f"{op}: dtype {value!r} is not supported. Use bool, integers, floats or complex numbers.")
     return dtype.newbyteorder("=")
 
 

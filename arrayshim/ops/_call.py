@@ -77,7 +77,7 @@ class Call:
         array = self.view(name, x)
         if overlaps_itself(array):
             problem = "has elements that share memory, as after broadcasting"
-        elif isinstance(array, np.ndarray) and not array.flags.writeable:
+        elif not array.flags.writeable if self.gpu is None else self.gpu.is_read_only(x):
             problem = "is read-only"
         else:
             return array

@@ -9,6 +9,7 @@ from .._backends.numpy.norm import norms
 from .._errors import NonFiniteError
 from .._geometry import merged_axes, overlap, slowest_first, span
 from ._call import Call, members_of
+from ._convert import to_numpy
 
 _OP = "clip_grad_norm"
 
@@ -49,7 +50,7 @@ def clip_grad_norm(grads: Any, max_norm: float, norm_type: float = 2.0, error_if
 
 def _as_float(name: str, value: Any) -> float:
     try:
-        return float(value)
+        return float(value if isinstance(value, (int, float, str)) else to_numpy(value).item())
     except (TypeError, ValueError):
         raise TypeError(f"{_OP}: {name} must be a number, not {value!r}.") from None
 

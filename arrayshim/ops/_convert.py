@@ -51,7 +51,7 @@ def _convert(op: str, name: str, data: Any, dtype: Optional[np.dtype], backend: 
                 return call.result(call.gpu.copy(view, dtype))
             if backend in _registry.GPU_BACKENDS and not (call.gpu.simulated or _registry.load(backend).simulated):
                 call.gpu.synchronize()  # the other library knows nothing of this one's stream
-                adopted = _registry.load(backend).adopt(view, call.gpu.device_id, None)
+                adopted = _registry.load(backend).adopt(view, call.gpu.device_id, None, call.gpu.is_read_only(data))
                 return _convert(op, name, adopted, dtype, backend)
             data = call.gpu.download(view)
     array = _host_array(op, name, data, dtype)
@@ -95,4 +95,4 @@ def _view_foreign(op: str, name: str, data: Any, backend: str) -> Array:
     dtype = np.dtype(interface["typestr"])
     check_device_dtype(op, name, dtype)
     view = View(data, interface["data"][0], interface["shape"], dtype, interface.get("strides"))
-    return _registry.load(backend).adopt(view, device_id, interface.get("stream"))
+    return _registry.load(backend).adopt(view, device_id, interface.get("stream"), bool(interface["data"][1]))

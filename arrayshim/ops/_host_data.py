@@ -1,5 +1,6 @@
 """Turns lists, scalars and other host data into NumPy arrays, in the same way on every NumPy."""
 
+import collections
 import numbers
 from typing import Any, Tuple
 
@@ -10,11 +11,15 @@ from .._kinds import HOST, kind_of
 from ._dlpack import DLPackView
 
 _SCALARS = (int, float, complex, np.generic)
+_SEQUENCES = (list, tuple, range, collections.deque)
+_WARNS_ON_WRITE = (
+    1 << 31
+)  # a flag on the results of numpy.broadcast_arrays, which warns whoever asks if they are writable
 
 
 def as_host_array(op: str, name: str, data: Any, exact_integers: bool = False) -> np.ndarray:
     """A numeric array; with ``exact_integers``, one of objects for Python integers that no dtype holds."""
-    if isinstance(data, (list, tuple, int)):
+    if isinstance(data, (*_SEQUENCES, int)):
         _nested_shape(op, name, data)
         array = np.asarray(data)
         # NumPy makes objects of 2**64, and floats of [-1, 2**63].
@@ -22,8 +27,8 @@ def as_host_array(op: str, name: str, data: Any, exact_integers: bool = False) -
             objects = np.array(data, dtype=object)
             if exact_integers and _all_are(objects, (numbers.Integral, np.bool_)):
                 return objects
-            if array.dtype.kind == "O" and _all_are(objects, numbers.Real):
-                array = objects.astype(np.float64)
+            if array.dtype.kind == "O" and _all_are(objects, numbers.Complex):
+                array = _as_floats(op, name, objects)
     elif hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
         array = np.asarray(DLPackView(data))
     else:
@@ -33,6 +38,9 @@ def as_host_array(op: str, name: str, data: Any, exact_integers: bool = False) -
             f"{op}: {name} must hold numbers, but has dtype {array.dtype} (from {type(data).__name__}). "
             "Convert it to bool, integers, floats or complex numbers."
         )
+    if array.flags.num & _WARNS_ON_WRITE:
+        array = array.view()
+        array.flags.writeable = True
     return array
 
 
@@ -46,13 +54,20 @@ def cast_python_integers(objects: np.ndarray, dtype: np.dtype, saturate: bool = 
     return np.array(wrapped, np.uint64).astype(dtype).reshape(objects.shape)
 
 
+def _as_floats(op: str, name: str, objects: np.ndarray) -> np.ndarray:
+    try:
+        return objects.astype(np.float64 if _all_are(objects, numbers.Real) else np.complex128)
+    except OverflowError:
+        raise OverflowError(f"{op}: {name} holds an integer that is too large for float64. Pass floats.") from None
+
+
 def _all_are(objects: np.ndarray, types: Any) -> bool:
     return all(isinstance(value, types) for value in objects.flat)
 
 
 def _nested_shape(op: str, name: str, data: Any) -> Tuple[int, ...]:
     """Refuses ragged lists and lists of GPU arrays, which some versions of NumPy would quietly convert."""
-    if not isinstance(data, (list, tuple)):
+    if not isinstance(data, _SEQUENCES):
         if kind_of(op, name, data) != HOST:
             raise TypeError(
                 f"{op}: {name} is a list of GPU arrays, but lists are host data. "

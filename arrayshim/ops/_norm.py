@@ -25,6 +25,8 @@ def norm(x: Any, ord: Union[float, str, None] = None, axis: Axis = None, keepdim
     """
     with Call("norm", "x", x) as call:
         x = call.array("x", x)
+        if isinstance(ord, np.ndarray) and ord.ndim == 0:
+            ord = ord.item()
         axes = _reduced_axes(x.ndim, ord, axis)
         _check_order(ord, len(axes))
         dtype = real_dtype(x.dtype) if x.dtype.kind in "fc" else np.dtype(np.float64)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._backends.interface import ADD, MAX, MIN, Backend
 from .._backends.numpy import arrays as host_arrays
-from .._geometry import broadcast_shape, product, spans_overlap
+from .._geometry import broadcast_shape, is_aligned, product, reshaped_strides, spans_overlap
 from ._arguments import check_keeps_imaginary_part
 from ._call import Call, on_host
 from ._host_data import cast_python_integers
@@ -67,10 +67,16 @@ def _scatter(op: str, combine: int, table: Any, indices: Any, values: Any, deter
         # Both are read as they were before the call.
         ids, values = (backend.copy(x, x.dtype) if spans_overlap(x, table) else x for x in (ids, values))
         values = _index_axes_first(backend.broadcast(values, shape), selection)
-        view = selection.view
-        rows = backend.reshape(view, (view.size // width, width))
-        backend.scatter(combine, rows, ids, backend.reshape(values, (count, width)), bool(deterministic))
-        if not spans_overlap(rows, view):
+        view, shape = selection.view, (selection.view.size // width, width)
+        is_copy = reshaped_strides(view.shape, view.strides, shape) is None
+        if is_copy and selection.indices and is_aligned(view):  # a copy would cost by the table, not by the job
+            rows, ids = backend.locate(view, ids, width)
+            is_copy = False
+        else:
+            rows = backend.reshape(view, shape)
+        values = backend.reshape(values, (ids.size, rows.shape[1]))
+        backend.scatter(combine, rows, ids, values, bool(deterministic))
+        if is_copy:
             backend.assign([view], [backend.reshape(rows, view.shape)])
 
 
@@ -78,8 +84,10 @@ def _checked_values(call: Call, backend: Backend[Any], data: Any, dtype: np.dtyp
     """Values that can be cast to ``dtype``."""
     into_integers = dtype.kind in "biu"
     values = call.auxiliary("values", data, exact_integers=into_integers)
+    if into_integers and values.size == 0:
+        return values
     check_keeps_imaginary_part(call.op, "values", values.dtype, dtype)
-    if into_integers and values.dtype.kind == "f" and values.size:
+    if into_integers and values.dtype.kind == "f":
         scalar = None if values.ndim else on_host(backend, values)[()]
         if scalar is None or not (np.isfinite(scalar) and scalar == np.floor(scalar)):
             raise TypeError(

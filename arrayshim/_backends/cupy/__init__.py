@@ -15,6 +15,10 @@ from . import solvers, sources
 _kernels: Dict[Tuple[str, Optional[np.dtype]], Any] = {}
 
 
+class _ReadOnlyMemory(cupy.cuda.memory.UnownedMemory):  # type: ignore[misc]
+    pass
+
+
 class CupyBackend(GpuBackend):
     name = "cupy"
 
@@ -41,7 +45,7 @@ class CupyBackend(GpuBackend):
         return array.device.id
 
     @classmethod
-    def adopt(cls, view: View, device_id: Optional[int], stream: Optional[int]) -> Any:
+    def adopt(cls, view: View, device_id: Optional[int], stream: Optional[int], read_only: bool) -> Any:
         runtime = cupy.cuda.runtime
         if device_id is None:
             device_id = runtime.pointerGetAttributes(view.address).device if view.size else runtime.getDevice()
@@ -51,8 +55,11 @@ class CupyBackend(GpuBackend):
             if stream is not None:
                 runtime.streamSynchronize(stream)
             low, high = span(view)
-            memory = cupy.cuda.memory.UnownedMemory(low, high - low, view.owner, device_id)
-            return _array_at(memory, view)
+            memory_class = _ReadOnlyMemory if read_only else cupy.cuda.memory.UnownedMemory
+            return _array_at(memory_class(low, high - low, view.owner, device_id), view)
+
+    def is_read_only(self, array: Any) -> bool:
+        return isinstance(array.data.mem, _ReadOnlyMemory)
 
     def wrap(self, array: Any) -> View:
         return View(array, array.data.ptr, array.shape, array.dtype, array.strides)

@@ -1,5 +1,6 @@
 // Checking indices, finding a mask's positions, and gathering.
 #include "any_dtype.cuh"
+#include "jobs.cuh"
 
 // Makes ids[i] = ids[i] * size + index[i], with a negative index counted from the end.
 KERNEL append_index(i64* ids, i64 count, i64 is_first, const char* index, i64 stride, i64 code, i64 size,
@@ -19,6 +20,10 @@ KERNEL check_which(const char* which, i64 row_stride, i64 column_stride, i64 cod
         if (row < (kind_of((int)code) == SIGNED ? -1 : 0) || row >= lengths[i / width])
             record_minimum(first_bad, (u64)i);
     }
+}
+
+KERNEL locate(i64* rows, i64 total, const i64* ids, i64 width, const i64* job, i64 step, i64 origin) {
+    GRID_LOOP(i, total) rows[i] = origin + offset_in_job(job, ids[i / width] * width + i % width, SOURCE_STRIDE) / step;
 }
 
 KERNEL gather(char* out, i64 total, const i64* ids, i64 count, i64 inner, const char* a, i64 outer_stride,

@@ -24,6 +24,7 @@ class GpuBackend(Device, Backend[View]):
 
     nonzero = _indexing.nonzero
     flat_ids = _indexing.flat_ids
+    locate = _indexing.locate
     take = _indexing.take
     scatter = _scatter.scatter
 

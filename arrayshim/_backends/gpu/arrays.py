@@ -4,6 +4,7 @@ from typing import Any, List, Sequence, Tuple
 
 import numpy as np
 
+from ..._geometry import is_aligned
 from ..interface import Shape
 from .device import INT64, Device
 from .jobs import upload_jobs
@@ -15,7 +16,8 @@ _COPIES_PER_THREAD = 8
 def upload(device: Device, x: np.ndarray) -> View:
     if x.size == 0:
         return device.empty(x.shape, x.dtype)
-    return reshape(device, device.wrap(device.send(np.ascontiguousarray(x).reshape(-1))), x.shape)
+    # A copy, because the caller's memory may be pinned: the transfer would then read it after the op has returned.
+    return reshape(device, device.wrap(device.send(x.flatten())), x.shape)
 
 
 def download(device: Device, x: View) -> np.ndarray:
@@ -54,7 +56,7 @@ def contiguous(device: Device, x: View) -> View:
 
 def aligned(device: Device, x: View) -> View:
     """For the kernels that are compiled for one dtype. The others take any address."""
-    return x if x.is_aligned else copy(device, x, x.dtype)
+    return x if is_aligned(x) else copy(device, x, x.dtype)
 
 
 def copy(device: Device, x: View, dtype: np.dtype, saturate: bool = False) -> View:

@@ -5,6 +5,7 @@ from typing import Any, Optional, Tuple
 
 import numpy as np
 
+from ..._geometry import product
 from ..interface import Shape
 from .view import View
 
@@ -35,6 +36,8 @@ class Device:
         self.run_kernel(kernel, dtype, max(1, min(-(-threads // self.block), self.most_blocks)), tuple(scalars))
 
     def empty(self, shape: Shape, dtype: np.dtype) -> View:
+        if product(shape) * dtype.itemsize >= 2**63:  # CuPy's count of bytes would wrap, and the kernel overrun
+            raise ValueError(f"array is too big: shape {shape} of {dtype}. Look for an overflow in lengths or sizes.")
         return self.wrap(self.allocate(shape, dtype))
 
     def lanes_for(self, work: int) -> int:
@@ -56,8 +59,12 @@ class Device:
 
     @classmethod
     @abstractmethod
-    def adopt(cls, view: View, device_id: Optional[int], stream: Optional[int]) -> Any:
+    def adopt(cls, view: View, device_id: Optional[int], stream: Optional[int], read_only: bool) -> Any:
         """Another library's memory as an array of this one, once the work on ``stream`` is done."""
+
+    @abstractmethod
+    def is_read_only(self, array: Any) -> bool:
+        """Whether it views memory that was adopted as read-only. Neither library has such a flag."""
 
     @abstractmethod
     def wrap(self, array: Any) -> View:
@@ -73,7 +80,7 @@ class Device:
 
     @abstractmethod
     def send(self, vector: np.ndarray) -> Any:
-        """A contiguous, non-empty host vector as a new array of the library's."""
+        """A contiguous, non-empty host vector that nothing will change, as a new array of the library's."""
 
     @abstractmethod
     def receive(self, vector: Any) -> np.ndarray:

@@ -1,13 +1,15 @@
 """Checking indices, finding a mask's positions, and gathering."""
 
-from typing import Sequence, Union
+from typing import Sequence, Tuple, Union
 
 import numpy as np
 
+from ..._geometry import lattice
 from ..interface import BadIndex
 from ..numpy import indexing as host_indexing
 from .arrays import download, flags, reshape, upload, zeros
 from .device import INT64, Device, dtype_code
+from .jobs import upload_jobs
 from .view import View
 
 
@@ -43,6 +45,13 @@ def flat_ids(device: Device, indices: Sequence[Union[View, np.ndarray]], sizes: 
         if position >= 0:
             return BadIndex(number, position)
     return ids
+
+
+def locate(device: Device, table: View, ids: View, width: int) -> Tuple[View, View]:
+    step, count, origin = lattice(table)
+    rows, job = device.empty((ids.size * width,), INT64), upload_jobs(device, [(table, table)], table.size).table
+    device.launch("locate", rows.size, rows, rows.size, ids, width, job, step, origin)
+    return View(table.owner, table.address - origin * step, (count, 1), table.dtype, (step, 0)), rows
 
 
 def take(device: Device, a: View, ids: View) -> View:

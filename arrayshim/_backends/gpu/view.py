@@ -29,11 +29,6 @@ class View:
         return self.size <= 1 or merged_axes(self.shape, self.strides) == [[self.size, self.dtype.itemsize]]
 
     @property
-    def is_aligned(self) -> bool:
-        alignment = real_dtype(self.dtype).itemsize
-        return not any(offset % alignment for offset in (self.address, *self.strides))
-
-    @property
     def real(self) -> "View":
         return View(self.owner, self.address, self.shape, real_dtype(self.dtype), self.strides)
 

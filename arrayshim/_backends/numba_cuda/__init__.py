@@ -1,9 +1,10 @@
 """The ``numba_cuda`` backend: our own ``@cuda.jit`` kernels on Numba's device arrays, each on the array's stream."""
 
+import ctypes
 import sys
 import warnings
 from contextlib import ExitStack
-from typing import Any, List, Optional, Set, Tuple
+from typing import Any, List, NamedTuple, Optional, Set, Tuple
 
 import numba
 import numpy as np
@@ -22,6 +23,7 @@ from ..versions import is_at_least
 from . import arrays, eigh, indexing, jacobi, norm, scatter, segments, sort  # noqa: F401
 from .language import SIMULATED, launch
 
+_DEVICE_ORDINAL = 9  # CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
 _fallbacks_reported: Set[Optional[str]] = set()
 
 
@@ -56,11 +58,17 @@ class NumbaCudaBackend(GpuBackend):
         return int(context.device.id)
 
     @classmethod
-    def adopt(cls, view: View, device_id: Optional[int], stream: Optional[int]) -> Any:
-        with cuda.gpus[cls.device_of(None) if device_id is None else device_id]:
+    def adopt(cls, view: View, device_id: Optional[int], stream: Optional[int], read_only: bool) -> Any:
+        with cuda.gpus[_device_at(view) if device_id is None else device_id]:
             if stream is not None:
                 cuda.external_stream(stream).synchronize()
-            return cls().unwrap(view)
+            owner = _ReadOnly(view.owner) if read_only else view.owner
+            return cls().unwrap(View(owner, view.address, view.shape, view.dtype, view.strides))
+
+    def is_read_only(self, array: Any) -> bool:
+        while hasattr(type(array), "__cuda_ndarray__") and not self.simulated:
+            array = array.gpu_data.owner
+        return isinstance(array, _ReadOnly)
 
     def wrap(self, array: Any) -> View:
         if array.stream is not self.stream and not any(array.stream is other for other in self._other_streams):
@@ -134,7 +142,7 @@ class SimulatedBackend(NumbaCudaBackend):
         return 0
 
     @classmethod
-    def adopt(cls, view: View, device_id: Optional[int], stream: Optional[int]) -> Any:
+    def adopt(cls, view: View, device_id: Optional[int], stream: Optional[int], read_only: bool) -> Any:
         raise TypeError("Numba's simulator cannot view GPU memory. Unset NUMBA_ENABLE_CUDASIM, or use backend='cupy'.")
 
     def wrap(self, array: Any) -> View:
@@ -144,9 +152,6 @@ class SimulatedBackend(NumbaCudaBackend):
         return type(view.owner)(
             np.asarray(_HostMemory(view)) if view.size else np.empty(view.shape, view.dtype), self.stream
         )
-
-    def send(self, vector: np.ndarray) -> Any:
-        return cuda.to_device(vector.copy(), stream=self.stream)  # the simulator's own copy would be a view
 
     def synchronize(self) -> None:
         pass
@@ -162,6 +167,19 @@ class _HostMemory:
             "typestr": view.dtype.str,
         }
         self.__array_interface__ = dict(layout, version=3)
+
+
+class _ReadOnly(NamedTuple):
+    owner: Any
+
+
+def _device_at(view: View) -> int:
+    """Numba would assume the current GPU, and its two bindings to the driver differ, so this asks directly."""
+    device = ctypes.c_int(NumbaCudaBackend.device_of(None))
+    if view.size and len(cuda.gpus) > 1:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        driver.cuPointerGetAttribute(ctypes.byref(device), _DEVICE_ORDINAL, ctypes.c_uint64(view.address))
+    return device.value
 
 
 def _order(earlier: Any, later: Any) -> None:

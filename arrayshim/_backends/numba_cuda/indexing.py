@@ -6,7 +6,7 @@ import numpy as np
 
 from ..gpu.device import BLOCK, SIGNED
 from .any_dtype import is_negative, kind_of, load_integer, move_element
-from .common import record_minimum
+from .common import SOURCE_STRIDE, offset_in_job, record_minimum
 from .language import array_at, cuda, device, kernel
 
 
@@ -34,6 +34,13 @@ def check_which(
         row = load_integer(which + i // width * row_stride + i % width * column_stride, code)
         if row < (-1 if kind_of(code) == SIGNED else 0) or row >= array_at(np.int64, lengths)[i // width]:
             record_minimum(first_bad, 0, i)
+
+
+@kernel
+def locate(rows: int, total: int, ids: int, width: int, job: int, step: int, origin: int) -> None:
+    for i in range(cuda.grid(1), total, cuda.gridsize(1)):
+        element = array_at(np.int64, ids)[i // width] * width + i % width
+        array_at(np.int64, rows)[i] = origin + offset_in_job(job, element, SOURCE_STRIDE) // step
 
 
 @kernel

@@ -25,6 +25,7 @@ class NumpyBackend(Backend[np.ndarray]):
 
     nonzero = staticmethod(_indexing.nonzero)
     flat_ids = staticmethod(_indexing.flat_ids)
+    locate = staticmethod(_indexing.locate)
     take = staticmethod(_indexing.take)
     scatter = staticmethod(_scatter.scatter)
 

@@ -19,8 +19,12 @@ def eigh_with(
 ) -> Solution:
     """``solve`` gets scaled, finite lower triangles in double precision, and may overwrite them."""
     triangles = np.triu(stack) if upper else np.tril(stack)
+    if stack.dtype.kind == "c":  # the diagonal's imaginary parts must not set the scale, and a NaN among them stays
+        diagonal = np.arange(stack.shape[1])
+        triangles.imag[:, diagonal, diagonal] *= 0
     lower = triangles.transpose(0, 2, 1) if upper else triangles
-    scaled, exponents, finite = unit_scaled(lower.conj() if upper and stack.dtype.kind == "c" else lower)
+    scaled, exponents, peaks = unit_scaled(lower.conj() if upper and stack.dtype.kind == "c" else lower)
+    finite = np.isfinite(peaks)
     w, v, status = solve(scaled.astype(double_dtype(dtype), copy=False), vectors)
     status[~np.isfinite(w).all(axis=1)] = NOT_CONVERGED
     w = np.ldexp(w.astype(real_dtype(scaled.dtype), copy=False), exponents[:, None]).astype(real_dtype(dtype))

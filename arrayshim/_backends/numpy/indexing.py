@@ -1,9 +1,10 @@
 """Checking indices, and gathering."""
 
-from typing import Sequence, Union
+from typing import Sequence, Tuple, Union
 
 import numpy as np
 
+from ..._geometry import lattice, merged_axes
 from ..interface import BadIndex
 
 
@@ -29,6 +30,17 @@ def flat_ids(indices: Sequence[np.ndarray], sizes: Sequence[int]) -> Union[np.nd
             own = np.where(own < 0, own + size, own)
         ids = ids * size + own if number else own
     return ids
+
+
+def locate(table: np.ndarray, ids: np.ndarray, width: int) -> Tuple[np.ndarray, np.ndarray]:
+    step, count, origin = lattice(table)
+    elements = (ids[:, None] * width + np.arange(width)).reshape(-1)
+    rows = np.full(len(elements), origin, np.int64)
+    for extent, stride in merged_axes(table.shape, table.strides):
+        elements, position = np.divmod(elements, extent)
+        rows += position * (stride // step)
+    ascending = table[tuple(slice(None, None, -1 if stride < 0 else 1) for stride in table.strides)]
+    return np.lib.stride_tricks.as_strided(ascending, (count, 1), (step, table.itemsize)), rows
 
 
 def take(a: np.ndarray, ids: np.ndarray) -> np.ndarray:

@@ -37,12 +37,10 @@ def scale(arrays: Sequence[np.ndarray], factor: float) -> None:
 
 
 def singular_norms(stack: np.ndarray, p: float, dtype: np.dtype) -> np.ndarray:
-    scaled, exponents, finite = unit_scaled(stack)
+    scaled, exponents, peaks = unit_scaled(stack)
     values = np.linalg.svd(scaled.astype(double_dtype(stack.dtype), copy=False), compute_uv=False)
     result = np.ldexp(_last_axis_norms(values, p).astype(real_dtype(scaled.dtype)), exponents)
-    if not finite.all():
-        result[~finite] = math.nan if p < 0 else _last_axis_norms(stack[~finite].reshape((~finite).sum(), -1), math.inf)
-    return result.astype(dtype)
+    return np.where(np.isfinite(peaks), result, peaks if p > 0 else math.nan).astype(dtype)
 
 
 def _piece_norms(x: np.ndarray, p: float) -> np.ndarray:

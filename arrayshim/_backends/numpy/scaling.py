@@ -8,17 +8,17 @@ from ..interface import real_dtype
 
 
 def unit_scaled(stack: np.ndarray) -> Tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A wide copy with each matrix divided by a power of two; those exponents; and which matrices are finite.
+    """A wide copy with each matrix divided by a power of two; those exponents; and each matrix's largest part.
 
-    The others are replaced by zeros.
+    A matrix where that is NaN or inf is replaced by zeros.
     """
     scaled = stack.astype(np.promote_types(stack.dtype, np.float64), order="C")
     parts = scaled.view(real_dtype(scaled.dtype)).reshape(len(stack), -1)
     peaks = np.abs(parts).max(axis=1)
     finite = np.isfinite(peaks)
-    scaled[~finite] = peaks[~finite] = 0
-    exponents = np.frexp(peaks)[1]
+    scaled[~finite] = 0
+    exponents = np.frexp(np.where(finite, peaks, 0))[1]
     exponents[np.abs(exponents) < 64] = 0  # near enough, and ldexp is slow
     if exponents.any():
         np.ldexp(parts, -exponents[:, None], out=parts)
-    return scaled, exponents, finite
+    return scaled, exponents, peaks

@@ -1,0 +1,82 @@
+"""Every repair: its name, its reason, and its steps.
+
+A step is a function in ``repairs``, run once its module has been imported. It makes its changes through an ``Edits``,
+which can undo them, or returns the reason why it is not needed. A later repair wraps an earlier one.
+"""
+
+from typing import Dict, NamedTuple
+
+
+class Repair(NamedTuple):
+    name: str
+    reason: str
+    steps: Dict[str, str]
+
+
+_THINC = "thinc.neural"  # by then Model, the ops and the utilities are loaded
+_SPACY = "spacy.language"  # and by then the layers, the vectors and the tokens
+
+REPAIRS = (
+    Repair("cupy-13", "thinc takes CuPy 13 for no CuPy at all", {_THINC: "gpu_access.reveal_cupy"}),
+    Repair(
+        "require-gpu",
+        "require_gpu() hides why the GPU cannot be used, and prefer_gpu() raises when there is none",
+        {_THINC: "gpu_access.check_before_switching"},
+    ),
+    Repair(
+        "scatter-add",
+        "CuPy 8 removed scatter_add, and CuPy's own adds in no fixed order and wraps bad ids",
+        {_THINC: "gpu_kernels.replace_scatter_add"},
+    ),
+    Repair("gpu-ops", "thinc_gpu_ops is missing, and no longer builds", {_THINC: "gpu_kernels.supply_gpu_ops"}),
+    Repair(
+        "gpu-pooling",
+        "the GPU's pooling gradients are off by one row, and its mean of an empty text is NaN",
+        {_THINC: "gpu_kernels.replace_pooling"},
+    ),
+    Repair(
+        "gpu-kernels",
+        "on the GPU mish ignores its threshold, maxout breaks ties the other way, and views are misread",
+        {_THINC: "gpu_kernels.match_the_cpu"},
+    ),
+    Repair(
+        "bounds",
+        "bad ids, lengths and which write out of bounds or give wrong numbers",
+        {_THINC: "bounds.check_arguments"},
+    ),
+    Repair(
+        "empty-batches",
+        "flatten, the pools, seq2col and maxout fail on empty documents",
+        {_THINC: "empty_batches.let_through"},
+    ),
+    Repair(
+        "non-finite",
+        "one NaN gradient ruins the model with no error, and a huge one is clipped to zero",
+        {"thinc.neural.optimizers": "gradients.guard"},
+    ),
+    Repair(
+        "fast-optimizer",
+        "adam and update_averages can be faster on the CPU, with the same bits",
+        {_THINC: "optimizer.speed_up"},
+    ),
+    Repair(
+        "vectors",
+        "spaCy's methods for word vectors fail when the table is on the GPU",
+        {_SPACY: "vectors.keep_on_host", "thinc.neural._classes.static_vectors": "vectors.give_layers_a_copy"},
+    ),
+    Repair(
+        "spacy-2.0-textcat",
+        "spaCy 2.0 hands GPU arrays to its bag-of-words model, which runs only on the CPU",
+        {_SPACY: "linear_model.run_on_host"},
+    ),
+    Repair(
+        "pipeline-device",
+        "a pipeline built before require_gpu() fails with an error about array types",
+        {_SPACY: "pipeline_device.explain"},
+    ),
+    Repair(
+        "pkg-resources",
+        "spacy.load needs pkg_resources, which setuptools 82 removed",
+        {"spacy.util": "packages.find_without_pkg_resources"},
+    ),
+)

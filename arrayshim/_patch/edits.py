@@ -1,0 +1,74 @@
+"""Changes to other packages' modules and classes, each of which can be undone.
+
+Methods are changed on their class, which reaches older instances and compiled callers, and which no pickle records.
+"""
+
+import functools
+import sys
+from typing import Any, Callable, List
+
+Function = Callable[..., Any]
+
+_ABSENT = object()
+
+
+class Edits:
+    def __init__(self) -> None:
+        self._undo: List[Callable[[], None]] = []
+
+    def set(self, owner: Any, name: str, value: Any) -> None:
+        previous = vars(owner).get(name, _ABSENT)
+        setattr(owner, name, value)
+        self._undo.append(lambda: delattr(owner, name) if previous is _ABSENT else setattr(owner, name, previous))
+
+    def wrap(self, owner: Any, name: str, wrapper: Function) -> None:
+        """Makes ``owner.name(...)`` call ``wrapper(original, ...)``. A name that this version lacks is left out."""
+        if hasattr(owner, name):
+            self.set(owner, name, _wrapped(getattr(owner, name), wrapper))
+
+    def wrap_everywhere(self, module: Any, name: str, wrapper: Function) -> None:
+        """Like ``wrap``, for a function that other modules import by name, before or after."""
+        original = getattr(module, name)
+        replacement = _wrapped(original, wrapper)
+        _rebind(name, original, replacement)
+        self._undo.append(lambda: _rebind(name, replacement, original))
+
+    def wrap_spacy_layer(self, name: str, wrapper: Function) -> None:
+        """Like ``wrap``, for the layers that ``spacy._ml`` makes from its function of this name.
+
+        Such a layer holds its function in its own ``__dict__``, which is pickled. So the change is a property.
+        """
+        layer_class = sys.modules["thinc.api"].FunctionLayer
+        inner = vars(layer_class).get("begin_update")
+
+        def get(layer: Any) -> Function:
+            if "begin_update" not in vars(layer):  # as while it is being unpickled
+                raise AttributeError("begin_update")
+            own = vars(layer)["begin_update"]
+            function = own if inner is None else inner.__get__(layer)
+            is_target = getattr(own, "__name__", None) == name and own.__module__ == "spacy._ml"
+            return functools.partial(wrapper, function) if is_target else function
+
+        self.set(layer_class, "begin_update", property(get, lambda layer, f: vars(layer).update(begin_update=f)))
+
+    def undo(self) -> None:
+        while self._undo:
+            self._undo.pop()()
+
+
+def _wrapped(original: Function, wrapper: Function) -> Function:
+    @functools.wraps(original)
+    def replacement(*args: Any, **kwargs: Any) -> Any:
+        return wrapper(original, *args, **kwargs)
+
+    return replacement
+
+
+def _rebind(name: str, old: Function, new: Function) -> None:
+    for module in list(sys.modules.values()):
+        try:
+            names = object.__getattribute__(module, "__dict__")  # getattr would load a lazy module
+        except AttributeError:
+            continue
+        if names.get(name) is old:
+            names[name] = new

@@ -1,0 +1,18 @@
+"""The steps that ``catalog`` names.
+
+No step may build a thinc ``Model``, or import a module that does: each one moves a global counter, from which
+spaCy takes its hash seeds.
+"""
+
+import sys
+from typing import Any
+
+NO_CUPY = "thinc has no CuPy"
+
+
+def thinc_ops() -> Any:
+    return sys.modules["thinc.neural.ops"]
+
+
+def has_cupy() -> bool:
+    return sys.modules["thinc.neural.util"].cupy is not None

@@ -1,0 +1,7 @@
+"""Runs an unmodified command with legacy thinc patched, in it and in all its Python children.
+
+The command gets ``startup`` on its ``PYTHONPATH``. That folder holds only a ``sitecustomize``, which calls ``child``.
+"""
+
+GPU_VARIABLE = "_ARRAYSHIM_RUN_GPU"
+ANNOUNCED_VARIABLE = "_ARRAYSHIM_RUN_ANNOUNCED"
