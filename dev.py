@@ -7,30 +7,44 @@ python3 dev.py bench [--help]
 """
 
 import os
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
-from typing import List
+from typing import List, Optional, Tuple
 
 ROOT = Path(__file__).resolve().parent
 LINTERS = ["ruff==0.17.8", "mypy==2.5.0", "numpy==2.4.6"]  # pinned, as each new version finds new things to say
+LEGACY = ["spacy==2.3.9", "numpy<2", "ipython", "pytest", "pytest-xdist", "hypothesis"]
 
 
-def environment(name: str, requirements: List[str]) -> str:
+def environment(name: str, requirements: List[str], base: str = sys.executable) -> str:
     """The Python of a virtual environment that has these packages."""
-    folder = ROOT / ".venvs" / f"{name}-{sys.version_info[0]}.{sys.version_info[1]}"
+    version = version_of(base)
+    folder = ROOT / ".venvs" / f"{name}-{version[0]}.{version[1]}"
     python = str(folder / ("Scripts" if os.name == "nt" else "bin") / "python")
     installed, wanted = folder / "installed.txt", "\n".join(requirements)
     if not installed.exists() or installed.read_text() != wanted:
         print(f"Setting up {folder}", flush=True)
-        venv.create(str(folder), clear=True, symlinks=os.name != "nt", with_pip=True)
+        subprocess.check_call([base, "-m", "venv", "--clear", str(folder)])
         install = [python, "-m", "pip", "install", "--quiet"]
-        if sys.version_info < (3, 9):  # their own pip cannot read today's wheels
+        if version < (3, 9):  # their own pip cannot read today's wheels
             subprocess.check_call([*install, "pip==21.3.1"])
         subprocess.check_call([*install, "--prefer-binary", *requirements])
         installed.write_text(wanted)
     return python
+
+
+def version_of(python: str) -> Tuple[int, ...]:
+    """Empty if it does not run."""
+    command = [python, "-c", "import sys; print(*sys.version_info[:2])"]
+    return tuple(map(int, subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL).stdout.split()))
+
+
+def python_for_spacy() -> Optional[str]:
+    """spaCy 2 has no wheel after Python 3.11."""
+    candidates = [sys.executable, *(shutil.which(f"python3.{minor}") for minor in range(11, 5, -1))]
+    return next((python for python in candidates if python and (3, 6) <= version_of(python) <= (3, 11)), None)
 
 
 def run(python: str, *arguments: str, **variables: str) -> None:
@@ -52,8 +66,16 @@ def test(*arguments: str) -> None:
     options = ["--backends", "numpy,numba,numba_cuda" if sys.version_info >= (3, 9) else "numpy,numba"]
     if sys.version_info >= (3, 10) and sys.platform != "darwin":  # where NVIDIA's compilers were installed
         options.append("--compile")
-    workers = str(min(os.cpu_count() or 1, 4))
-    run(python, "-m", "pytest", "-q", "-n", workers, *options, *arguments, NUMBA_ENABLE_CUDASIM="1")
+    pytest = ["-m", "pytest", "-q", "-n", str(min(os.cpu_count() or 1, 4))]
+    is_legacy = any("legacy" in Path(argument.split("::")[0]).parts for argument in arguments)
+    if not is_legacy:
+        run(python, *pytest, *options, *arguments, NUMBA_ENABLE_CUDASIM="1")
+    if is_legacy or not arguments:
+        base = python_for_spacy()
+        if base is None:
+            print("The patch for legacy thinc was not tested: spaCy 2 needs a Python from 3.6 to 3.11 on PATH.")
+        else:
+            run(environment("legacy", LEGACY, base), *pytest, "--backends", "numpy", *(arguments or ["tests/legacy"]))
 
 
 def lint(*arguments: str) -> None:
@@ -73,7 +95,7 @@ def main() -> int:
     try:
         commands[name](*sys.argv[2:])
     except subprocess.CalledProcessError as error:
-        if "ensurepip" in error.cmd:
+        if "venv" in error.cmd:
             print("This Python cannot make a virtual environment. On Debian or Ubuntu, install python3-venv.")
         return error.returncode
     return 0

@@ -58,6 +58,11 @@ def test_nvrtc_compiles(nvrtc, sources, file):
             assert sorted(re.findall(r"\.entry (\w+)", ptx)) == sorted(sources["kernels_in"](file))
 
 
+def test_nvrtc_compiles_the_hash_for_legacy_thinc(nvrtc):
+    source = (PACKAGE / "_patch" / "repairs" / "hash.cu").read_text()
+    assert ".entry hash_ids" in compile_to_ptx(nvrtc, source, "sm_90")
+
+
 COMPILE_PTX = """
     from types import SimpleNamespace
     import numba

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from arrayshim._patch.catalog import REPAIRS
+
 from . import support_table
 from .children import ROOT, output_of, run
 
@@ -35,3 +37,8 @@ def test_the_example_refuses_what_it_cannot_learn_from(tmp_path, name, way_out):
     (tmp_path / "empty").touch()
     result = run(EXAMPLE, tmp_path / name)
     assert result.returncode == 2 and way_out in result.stderr
+
+
+def test_every_repair_is_described():
+    described = re.findall(r"^\| `([\w.-]+)` \|", (ROOT / "docs" / "legacy-thinc.md").read_text("utf-8"), re.MULTILINE)
+    assert described == [repair.name for repair in REPAIRS]

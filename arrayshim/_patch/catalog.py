@@ -47,7 +47,7 @@ REPAIRS = (
     Repair(
         "empty-batches",
         "flatten, the pools, seq2col and maxout fail on empty documents",
-        {_THINC: "empty_batches.let_through"},
+        {_THINC: "empty_batches.let_through", "thinc.linear.linear": "empty_batches.let_through_linear_model"},
     ),
     Repair(
         "non-finite",

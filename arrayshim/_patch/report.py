@@ -24,7 +24,7 @@ class Report:
             return f"arrayshim: {self._untouched}, so nothing was patched"
         statuses = [outcome.status for outcome in self.repairs.values()]
         counts = ", ".join(f"{statuses.count(status)} {status}" for status in STATUSES if status in statuses)
-        return f"arrayshim: repairs for thinc {self.thinc_version}: {counts}"
+        return f"arrayshim: repairs for thinc {self.thinc_version}: {counts.replace(WAITING, 'waiting for an import')}"
 
     def __repr__(self) -> str:
         width = max(map(len, self.repairs))

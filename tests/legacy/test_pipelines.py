@@ -62,7 +62,7 @@ def test_the_gpus_scores_and_gradients_are_the_cpus(with_gpu, report, tmp_path, 
         assert errors[0] <= 1e-5 and errors[1] <= 1e-5 * np.linalg.norm(gradient) > 0
 
 
-@pytest.mark.parametrize("kind", ["ensemble", "tagger", "ner"])
+@pytest.mark.parametrize("kind", ["tagger", "ner"] + ["ensemble"] * (SPACY >= (2, 2)))  # earlier ones read no vectors
 def test_one_bad_batch_does_not_ruin_the_model(ops, kind):
     nlp, optimizer = build(kind, vectors=True)
     train(nlp, optimizer, 1)
@@ -94,7 +94,7 @@ def with_vectors(ops, tmp_path):
 def test_most_similar_and_similarity(with_vectors):
     nlp, reference = with_vectors, blank(vectors=True)
     keys = nlp.vocab.vectors.most_similar(np.array([nlp.vocab["Oslo"].vector]))[0]
-    assert nlp.vocab.strings[int(np.ravel(keys)[0])] == "Oslo" or SPACY < (2, 3)  # older ones rank unset rows too
+    assert nlp.vocab.strings[int(np.ravel(keys)[0])] == "Oslo"
     for part in (lambda doc: doc, lambda doc: doc[:2], lambda doc: doc[0]):
         ours, theirs = (part(each("Ada loves Lima")).similarity(each("Mei hates")) for each in (nlp, reference))
         assert ours == pytest.approx(theirs, abs=1e-6)

@@ -164,14 +164,16 @@ def test_the_optimizer_takes_in_no_nan_or_inf(ops, max_grad_norm, bad):
 
 
 @pytest.mark.parametrize("size", [fast._FEWEST - 1, fast._FEWEST, fast._BLOCK + 1, 3 * fast._BLOCK])
-def test_the_fast_optimizer_gives_thincs_bits(report, size):
+@pytest.mark.parametrize("spacing", [1, 13])
+def test_the_fast_optimizer_gives_thincs_bits(report, size, spacing):
     assert report.repairs["fast-optimizer"].status == "applied"
     ours = (abs(noise(4, size)) * np.exp(-30 * abs(noise(size))).astype("float32")).copy()  # down to subnormals
+    ours[2:, np.arange(size) % spacing > 0] = 0
     theirs = ours.copy()
     for step in (1, 2, 10**6):
-        ours[1] = theirs[1] = noise(size + 1)[1:] * theirs[0]
+        ours[1] = theirs[1] = np.where(np.arange(size) % spacing == step % spacing, noise(size) * theirs[0], 0)
         NumpyOps().adam(*ours, 0.9, 0.999, 1e-8, 0.001)
         getattr(NumpyOps.adam, "__wrapped__", NumpyOps.adam)(NumpyOps(), *theirs, 0.9, 0.999, 1e-8, 0.001)
-        NumpyOps().update_averages(ours[2], ours[0], step)
-        Ops.update_averages(NumpyOps(), theirs[2], theirs[0], step)
+        NumpyOps().update_averages(ours[0], ours[2], step)
+        Ops.update_averages(NumpyOps(), theirs[0], theirs[2], step)
         assert ours.tobytes() == theirs.tobytes()

@@ -1,6 +1,5 @@
 """Whole programs, each in a process of its own."""
 
-import functools
 import json
 import os
 from pathlib import Path
@@ -22,14 +21,9 @@ def reports(*arguments, **variables):
     return [json.loads(line) for line in result.stdout.splitlines() if line.startswith("{")]
 
 
-@functools.lru_cache(maxsize=None)
-def on_the_gpu():
-    return dict(zip(PIPELINES, reports("-m", "arrayshim", "run", "--gpu", SCRIPT, 8, *PIPELINES)))
-
-
 @pytest.mark.parametrize("pipeline", PIPELINES)
 def test_an_unmodified_script_trains_saves_loads_and_predicts_on_the_gpu(with_gpu, pipeline):
-    report = on_the_gpu()[pipeline]
+    [report] = reports("-m", "arrayshim", "run", "--gpu", SCRIPT, 8, pipeline)
     assert report["device"] == "gpu" and report["reloads"]
     assert report["losses"][-1] < report["losses"][0]
 

@@ -5,6 +5,7 @@ python user_script.py STEPS PIPE[+vectors]... prints one line of JSON for each p
 
 import hashlib
 import json
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -12,6 +13,8 @@ from pathlib import Path
 import numpy as np
 import spacy
 from thinc.neural import Model
+
+os.environ["SPACY_HIDDEN_WIDTH"] = "8"  # an emulated GPU is slow to initialise a wide parser
 
 PIPES = ("ensemble", "simple_cnn", "ner", "tagger", "parser")
 NAMES, PLACES = ["Ada", "Omar", "Mei"], ["Lima", "Oslo"]
@@ -37,8 +40,10 @@ LABELS = {"textcat": ["GOOD", "BAD"], "ner": ["PERSON", "GPE"], "tagger": [], "p
 
 def blank(vectors=False):
     spacy.util.fix_random_seed(0)
+    Model.ops.xp.random.seed(0)  # spaCy 2.0 does not seed CuPy
     nlp = spacy.blank("en")
     if vectors:
+        nlp.vocab.reset_vectors(shape=(len(WORDS), 8))
         nlp.vocab.vectors.name = "test_vectors"
         for word, vector in zip(WORDS, np.random.RandomState(0).standard_normal((len(WORDS), 8)).astype("float32")):
             nlp.vocab.set_vector(word, vector)

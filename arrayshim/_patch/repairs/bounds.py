@@ -27,9 +27,9 @@ def check_arguments(edits: Edits, neural: Any) -> None:
 
 
 def _scatter_add(original: Function, self: Any, out: Any, ids: Any, inputs: Any) -> Any:
-    # With other arguments thinc calls numpy.add.at, which checks.
+    # With other arguments thinc calls numpy.add.at, which checks. argmax starts faster than max.
     is_compiled = isinstance(ids, np.ndarray) and ids.dtype == np.int32 and ids.size
-    if is_compiled and (ids.max() >= len(out) or ids.min() < -len(out)):
+    if is_compiled and (ids.item(ids.argmax()) >= len(out) or ids.item(ids.argmin()) < -len(out)):
         ops.scatter_add(out, ids, inputs)  # raises the IndexError
     return original(self, out, ids, inputs)
 
@@ -58,15 +58,13 @@ def _backprop_maxout(original: Function, self: Any, d_best: Any, which: Any, P: 
             f"backprop_maxout: which has shape {which.shape}, and the gradient {d_best.shape}. "
             "Pass the which that maxout returned."
         )
-    pieces = self.xp.asarray(which)
-    if pieces.size:
-        # As unsigned a negative number is huge, so one pass and one wait for the GPU find both faults.
-        highest = int(self.xp.ascontiguousarray(pieces).view(f"u{pieces.dtype.itemsize}").max())
-        if highest >= P:
-            raise IndexError(
-                f"backprop_maxout: which runs from {int(pieces.min())} to {int(pieces.max())}, but there are "
-                f"{P} pieces. Pass the which that maxout returned."
-            )
+    pieces = self.xp.asarray(which, dtype="int32").ravel()
+    # As unsigned a negative number is huge, so one pass and one wait for the GPU find both faults.
+    if pieces.size and int(pieces.view("uint32").max()) >= P:
+        raise IndexError(
+            f"backprop_maxout: which runs from {int(pieces.min())} to {int(pieces.max())}, but there are "
+            f"{P} pieces. Pass the which that maxout returned."
+        )
     return original(self, d_best, which, P)
 
 

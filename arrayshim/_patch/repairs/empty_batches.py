@@ -33,6 +33,18 @@ def let_through(edits: Edits, neural: Any) -> None:
         edits.wrap(ops_class, "gemm", _gemm)
 
 
+def let_through_linear_model(edits: Edits, linear: Any) -> None:
+    edits.wrap(linear.LinearModel, "begin_update", _linear_model)
+
+
+def _linear_model(original: Function, self: Any, keys_values_lengths: Any, *args: Any, **kwargs: Any) -> Any:
+    keys, values, lengths = keys_values_lengths
+    if len(keys) == 0:  # every length is 0, so these are never read
+        xp = thinc_ops().get_array_module(keys)
+        keys, values = xp.zeros(1, "uint64"), xp.zeros(1, "float32")
+    return original(self, (keys, values, lengths), *args, **kwargs)
+
+
 def _flatten(original: Function, self: Any, X: Any, dtype: Any = None, pad: int = 0) -> Any:
     if X is None or len(X) == 0 or any(x.size for x in X):
         return original(self, X, dtype, pad)

@@ -76,20 +76,20 @@ def match_the_cpu(edits: Edits, neural: Any) -> Optional[str]:
     if not has_cupy():
         return NO_CUPY
 
-    def floats(self: Any, x: Any) -> Any:
-        return self.xp.ascontiguousarray(x, dtype="float32")
+    def packed(x: Any, dtype: str = "float32") -> Any:
+        return thinc_ops().get_array_module(x).ascontiguousarray(x, dtype=dtype)  # spaCy 2.0 passes host arrays too
 
     def hash(original: Function, self: Any, ids: Any, seed: int) -> Any:
-        return original(self, self.xp.ascontiguousarray(ids, dtype="uint64"), seed)
+        return original(self, packed(ids, "uint64"), seed)
 
     def maxout(original: Function, self: Any, X: Any) -> Any:
         if X.shape[-1] != 2:
-            return original(self, floats(self, X))
-        best, which = original(self, floats(self, X[..., ::-1]))  # of two equal pieces, the CPU takes the second
+            return original(self, packed(X))
+        best, which = original(self, packed(X[..., ::-1]))  # of two equal pieces, the CPU takes the second
         return best, 1 - which
 
     def backprop_maxout(original: Function, self: Any, dY: Any, which: Any, P: int) -> Any:
-        return original(self, floats(self, dY), self.xp.ascontiguousarray(which, dtype="int32"), P)
+        return original(self, packed(dY), packed(which, "int32"), P)
 
     def stored(result: Any, out: Any) -> Any:
         if out is None:
@@ -99,16 +99,16 @@ def match_the_cpu(edits: Edits, neural: Any) -> Optional[str]:
 
     # The kernels read the threshold as a float, whatever was passed.
     def mish(original: Function, self: Any, X: Any, threshold: float = 5, out: Any = None) -> Any:
-        return stored(original(self, floats(self, X), np.float32(threshold)), out)
+        return stored(original(self, packed(X), np.float32(threshold)), out)
 
     def backprop_mish(original: Function, self: Any, dY: Any, X: Any, threshold: float = 5, out: Any = None) -> Any:
-        return stored(original(self, floats(self, dY), floats(self, X), np.float32(threshold)), out)
+        return stored(original(self, packed(dY), packed(X), np.float32(threshold)), out)
 
     def seq2col(original: Function, self: Any, seq: Any, nW: int) -> Any:
-        return original(self, floats(self, seq), nW)
+        return original(self, packed(seq), nW)
 
     def backprop_seq2col(original: Function, self: Any, dY: Any, nW: int) -> Any:
-        return original(self, floats(self, dY), nW)
+        return original(self, packed(dY), nW)
 
     wrappers: Any = (hash, maxout, backprop_maxout, mish, backprop_mish, seq2col, backprop_seq2col)
     for wrapper in wrappers:

@@ -21,8 +21,8 @@ def guard(edits: Edits, optimizers: Any) -> None:
 
 def _clip(gradient: Any, threshold: float) -> None:
     if isinstance(gradient, np.ndarray):
-        with np.errstate(all="ignore"):
-            norm = np.linalg.norm(gradient)
+        flat = gradient.ravel(order="K")
+        norm = np.sqrt(flat.dot(flat))  # numpy.linalg.norm, less its preliminaries
         if math.isfinite(norm):  # thinc's own arithmetic, so that the weights keep their bits
             if norm >= threshold and norm > 0:
                 gradient *= threshold / norm

@@ -3,17 +3,17 @@
 Each does thinc's float32 operations in thinc's order. It is used only if it is seen to give this build's bits.
 """
 
-import functools
-import timeit
 from typing import Any, Iterator, List, Optional
 
 import numpy as np
 
 from ..edits import Edits, Function
+from ..versions import thinc_is_before
 from . import thinc_ops
 
-_BLOCK = 24576
-_FEWEST = 2048  # below this, thinc's single call wins
+_BLOCK = 65536
+_MOST_LIVE = 0.2  # the share of non-zero elements up to which it pays to pick them out
+_FEWEST = 16384  # below this, thinc's single call wins
 
 
 def speed_up(edits: Edits, neural: Any) -> Optional[str]:
@@ -24,8 +24,8 @@ def speed_up(edits: Edits, neural: Any) -> Optional[str]:
         edits.wrap(numpy_ops, "update_averages", _update_averages)
         changed = True
     settings = [(0.9, 0.999, 1e-8, 1e-3), (0.3, 0.0, 1e-6, 0.7)]
-    # The wheels up to 7.4.0 have a slow adam; later ones beat NumPy.
-    if _same_bits(ops, numpy_ops.adam, _adam, 4, settings) and _is_faster(ops, numpy_ops.adam, _adam, settings[0]):
+    # The later wheels' adam is compiled well enough to match NumPy.
+    if thinc_is_before(7, 4, 2) and _same_bits(ops, numpy_ops.adam, _adam, 4, settings):
         edits.wrap(numpy_ops, "adam", _adam)
         changed = True
     return None if changed else "this build of thinc rounds differently from NumPy"
@@ -37,18 +37,46 @@ def _adam(
 ) -> None:  # fmt: skip
     if not _are_long_vectors(weights, gradient, mom1, mom2):
         return original(self, weights, gradient, mom1, mom2, beta1, beta2, eps, learn_rate, mod_rate)
-    keep1, keep2, floor, rate = np.array([beta1, beta2, eps, -learn_rate], np.float32)
-    take1, take2 = np.float32(1) - keep1, np.float32(1) - keep2
+    settings = np.array([beta1, beta2, eps, -learn_rate], np.float32)
     with np.errstate(all="ignore"):
-        for w, g, m1, m2, step in _blocks(weights, gradient, mom1, mom2):
-            m1 *= keep1
-            m1 += np.multiply(g, take1, out=step)
-            m2 *= keep2
-            m2 += np.multiply(np.square(g, out=step), take2, out=step)
-            np.add(np.sqrt(m2, out=step), floor, out=step)
-            w += np.multiply(np.divide(m1, step, out=step), rate, out=step)
-            g.view(np.uint8).fill(0)
+        live = _live_positions(gradient, mom1, mom2) if min(beta1, beta2, settings[2], learn_rate) > 0 else None
+        if live is None:
+            _adam_by_blocks(weights, gradient, mom1, mom2, *settings)
+        elif len(live):
+            w, g, m1, m2 = (x.take(live) for x in (weights, gradient, mom1, mom2))
+            _adam_by_blocks(w, g, m1, m2, *settings)
+            weights[live], gradient[live], mom1[live], mom2[live] = w, g, m1, m2
     return None
+
+
+def _adam_by_blocks(
+    weights: Any, gradient: Any, mom1: Any, mom2: Any, keep1: Any, keep2: Any, eps: Any, rate: Any
+) -> None:
+    take1, take2 = np.float32(1) - keep1, np.float32(1) - keep2
+    for w, g, m1, m2, step in _blocks(weights, gradient, mom1, mom2):
+        m1 *= keep1
+        m1 += np.multiply(g, take1, step)
+        g *= g
+        g *= take2
+        m2 *= keep2
+        m2 += g
+        np.add(np.sqrt(m2, g), eps, g)
+        w += np.multiply(np.divide(m1, g, g), rate, g)
+        g.fill(0)
+
+
+def _live_positions(*arrays: np.ndarray) -> Optional[np.ndarray]:
+    """Where any array has a bit set, if that is seldom. Most weights of a hashed bag of words are never touched."""
+    sample = arrays[-1][::1021]
+    if np.count_nonzero(sample) > _MOST_LIVE * len(sample):
+        return None
+    is_live = np.empty(len(arrays[0]), bool)
+    for first, *others, found, bits in _blocks(*(x.view(np.uint32) for x in arrays), is_live):
+        for other in others:
+            first = np.bitwise_or(first, other, bits)
+        np.not_equal(bits, 0, found)
+    live = np.flatnonzero(is_live)
+    return live if len(live) <= _MOST_LIVE * len(is_live) else None
 
 
 def _update_averages(original: Function, self: Any, ema: Any, weights: Any, t: int, max_decay: float = 0.9999) -> None:
@@ -70,14 +98,14 @@ def _are_long_vectors(*arrays: Any) -> bool:
 
 def _blocks(*arrays: np.ndarray) -> Iterator[List[np.ndarray]]:
     """The same block of each array, and scratch space of its size."""
-    scratch = np.empty(min(_BLOCK, len(arrays[0])), np.float32)
+    scratch = np.empty(min(_BLOCK, len(arrays[0])), arrays[0].dtype)
     for start in range(0, len(arrays[0]), _BLOCK):
         blocks = [x[start : start + _BLOCK] for x in arrays]
         yield [*blocks, scratch[: len(blocks[0])]]
 
 
 def _samples(count: int) -> np.ndarray:
-    return np.random.RandomState(0).random_sample((count, _BLOCK)).astype(np.float32)
+    return np.random.RandomState(0).random_sample((count, _FEWEST)).astype(np.float32)
 
 
 def _same_bits(ops: Any, original: Function, ours: Function, arrays: int, settings: List[Any]) -> bool:
@@ -89,10 +117,3 @@ def _same_bits(ops: Any, original: Function, ours: Function, arrays: int, settin
             return False
         theirs[1] = mine[1] = theirs[0] - np.float32(0.5)  # a fresh gradient
     return True
-
-
-def _is_faster(ops: Any, original: Function, ours: Function, setting: Any) -> bool:
-    def best_time(function: Function) -> float:
-        return min(timeit.repeat(functools.partial(function, ops, *_samples(4), *setting), number=1, repeat=5))
-
-    return best_time(functools.partial(ours, original)) < best_time(original)
