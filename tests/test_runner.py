@@ -71,7 +71,7 @@ def test_an_existing_sitecustomize_still_runs(tmp_path):
 def test_another_interpreter_gets_arrayshim_and_none_of_our_other_packages(tmp_path):
     venv.create(str(tmp_path / "other"), symlinks=os.name != "nt")
     python = str(tmp_path / "other" / ("Scripts" if os.name == "nt" else "bin") / "python")
-    code = "import sys, importlib.util as u; print(sys.path, u.find_spec('numpy'), 'arrayshim' in sys.modules)"
+    code = "import sys, importlib.util as u; del sys.path[0]; print(sys.path, u.find_spec('numpy'), 'arrayshim' in sys.modules)"
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     alone, under_runner = (
         subprocess.check_output([*prefix, python, "-c", code], env=environment, cwd=str(PACKAGE.parent)).decode()
