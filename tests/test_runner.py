@@ -21,11 +21,20 @@ posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 
 @pytest.mark.parametrize(
     "form",
-    [["echo.py"], ["--", "echo.py"], ["-m", "echo"], ["--gpu", "-c", ECHO], ["--", sys.executable, "echo.py"]],
+    [
+        ["echo.py"],
+        ["--", "echo.py"],
+        ["-m", "echo"],
+        ["--skip", "bounds", "--skip=vectors", "-u", "echo.py"],
+        ["test"],
+        ["--gpu", "-c", ECHO],
+        ["--", sys.executable, "echo.py"],
+    ],
     ids=str,
 )
 def test_arguments_streams_and_status_are_the_commands(tmp_path, form):
-    (tmp_path / "echo.py").write_text(ECHO)
+    for name in ("echo.py", "test"):  # the second is also a program on PATH
+        (tmp_path / name).write_text(ECHO)
     result = run(*RUNNER, *form, *ARGUMENTS, path=[tmp_path])
     assert (result.returncode, result.stdout, result.stderr) == (7, f"{ARGUMENTS} __main__\n", "err\n")
 
@@ -53,6 +62,8 @@ def test_a_program_does_not_inherit_pythons_ignored_sigpipe():
         (["run"], 2, "name a command"),
         (["run", "--gpu", "--"], 2, "name a command"),
         (["run", "--gup", "x.py"], 2, "unrecognized arguments: --gup"),
+        (["run", ""], 2, "name a command"),
+        (["run", "--skip", "pools", "x.py"], 2, "gpu-pooling"),
         ([], 2, "name a subcommand"),
         (["run", "--", "no-such-program"], 127, "cannot run 'no-such-program'"),
     ],
@@ -71,7 +82,9 @@ def test_an_existing_sitecustomize_still_runs(tmp_path):
 def test_another_interpreter_gets_arrayshim_and_none_of_our_other_packages(tmp_path):
     venv.create(str(tmp_path / "other"), symlinks=os.name != "nt")
     python = str(tmp_path / "other" / ("Scripts" if os.name == "nt" else "bin") / "python")
-    code = "import sys, importlib.util as u; del sys.path[0]; print(sys.path, u.find_spec('numpy'), 'arrayshim' in sys.modules)"
+    code = """import importlib.util, sys
+del sys.path[0]  # the working directory
+print(sys.path, importlib.util.find_spec("numpy"), "arrayshim" in sys.modules)"""
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     alone, under_runner = (
         subprocess.check_output([*prefix, python, "-c", code], env=environment, cwd=str(PACKAGE.parent)).decode()

@@ -62,7 +62,11 @@ REPAIRS = (
     Repair(
         "vectors",
         "spaCy's methods for word vectors fail when the table is on the GPU",
-        {_SPACY: "vectors.keep_on_host", "thinc.neural._classes.static_vectors": "vectors.give_layers_a_copy"},
+        {
+            _SPACY: "vectors.keep_on_host",
+            "thinc.neural._classes.static_vectors": "vectors.serve_layers",
+            "spacy.cli.pretrain": "vectors.serve_pretraining",
+        },
     ),
     Repair(
         "spacy-2.0-textcat",

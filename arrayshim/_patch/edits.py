@@ -57,8 +57,17 @@ class Edits:
 
 
 def _wrapped(original: Function, wrapper: Function) -> Function:
+    innermost = original
+    while hasattr(innermost, "__wrapped__"):
+        innermost = innermost.__wrapped__
+    code = getattr(innermost, "__code__", None)
+    names = code.co_varnames[: code.co_argcount] if code else ()
+
     @functools.wraps(original)
     def replacement(*args: Any, **kwargs: Any) -> Any:
+        # Parameters' names differ between versions, so wrappers get by position whatever can be.
+        while kwargs and len(args) < len(names) and names[len(args)] in kwargs:
+            args += (kwargs.pop(names[len(args)]),)
         return wrapper(original, *args, **kwargs)
 
     return replacement

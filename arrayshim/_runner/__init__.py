@@ -5,3 +5,4 @@ The command gets ``startup`` on its ``PYTHONPATH``. That folder holds only a ``s
 
 GPU_VARIABLE = "_ARRAYSHIM_RUN_GPU"
 ANNOUNCED_VARIABLE = "_ARRAYSHIM_RUN_ANNOUNCED"
+SKIP_VARIABLE = "_ARRAYSHIM_RUN_SKIP"

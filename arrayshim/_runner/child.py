@@ -6,7 +6,7 @@ import sys
 
 from .._patch import hooks, is_patched, patch_thinc
 from .._patch.versions import thinc_is_before
-from . import ANNOUNCED_VARIABLE, GPU_VARIABLE
+from . import ANNOUNCED_VARIABLE, GPU_VARIABLE, SKIP_VARIABLE
 
 
 def start() -> None:
@@ -19,7 +19,7 @@ def start() -> None:
 
 def _patch() -> None:
     if not is_patched():  # the program's own choice of repairs stands
-        patch_thinc(quiet=ANNOUNCED_VARIABLE in os.environ)
+        patch_thinc(skip=os.environ.get(SKIP_VARIABLE, "").split(), quiet=ANNOUNCED_VARIABLE in os.environ)
     os.environ[ANNOUNCED_VARIABLE] = "1"  # once is enough for a pool of workers
 
 

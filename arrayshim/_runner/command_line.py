@@ -8,11 +8,12 @@ import subprocess
 import sys
 from typing import Dict, List
 
-from . import ANNOUNCED_VARIABLE, GPU_VARIABLE
+from .._patch.catalog import REPAIRS
+from . import ANNOUNCED_VARIABLE, GPU_VARIABLE, SKIP_VARIABLE
 
 _STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")
-_USAGE = """%(prog)s [--gpu] -- COMMAND [ARGUMENTS]
-       %(prog)s [--gpu] (SCRIPT.py | -m MODULE | -c CODE) [ARGUMENTS]"""
+_USAGE = """%(prog)s [OPTIONS] -- COMMAND [ARGUMENTS]
+       %(prog)s [OPTIONS] (SCRIPT.py | -m MODULE | -c CODE) [ARGUMENTS]"""
 
 
 def main(arguments: List[str]) -> int:
@@ -21,39 +22,46 @@ def main(arguments: List[str]) -> int:
     commands = parser.add_subparsers(dest="subcommand")
     run = commands.add_parser("run", usage=_USAGE, help=summary, description=summary, allow_abbrev=False)
     run.add_argument("--gpu", action="store_true", help="call require_gpu() once spaCy or thinc has been imported")
+    names = [repair.name for repair in REPAIRS]
+    skip_help = f"leave out a repair; may be repeated. The names: {', '.join(names)}"
+    run.add_argument("--skip", action="append", default=[], choices=names, metavar="NAME", help=skip_help)
 
     # argparse must not see the command's own arguments.
-    ours = next((i for i, word in enumerate(arguments[1:], 1) if _starts_command(word)), len(arguments))
+    ours = next((i for i in range(1, len(arguments)) if _starts_command(*arguments[i - 1 : i + 1])), len(arguments))
     options = parser.parse_args(arguments[:ours])
     if options.subcommand is None:
         parser.error("name a subcommand, as in: python -m arrayshim run train.py")
     command = arguments[ours:]
     is_explicit = command[:1] == ["--"]
-    if not command[is_explicit:]:
+    if not any(command[is_explicit:][:1]):
         run.error("name a command, a script or a module to run")
-    return _become(_resolved(command[is_explicit:], is_explicit), _environment(options.gpu))
+    return _become(_resolved(command[is_explicit:], is_explicit), _environment(options.gpu, options.skip))
 
 
-def _starts_command(word: str) -> bool:
-    return word in ("--", "-") or word.startswith(("-m", "-c")) or not word.startswith("-")
+def _starts_command(previous: str, word: str) -> bool:
+    return previous != "--skip" and word != "-h" and (word == "--" or not word.startswith("--"))
 
 
 def _resolved(command: List[str], is_explicit: bool) -> List[str]:
     """Python's own forms get this interpreter. A program is looked for on PATH, then beside this interpreter."""
     first = command[0]
     program = shutil.which(first) or shutil.which(first, path=os.path.dirname(sys.executable))
-    is_script = first.endswith((".py", ".pyz")) or (program is None and os.path.exists(first) and not is_explicit)
-    if first.startswith("-") or (is_script and not (is_explicit and program and os.name != "nt")):
-        return [sys.executable, *command]
-    return [program or first, *command[1:]]
+    if first.endswith((".py", ".pyz")):
+        is_for_python = program is None or os.name == "nt" or (os.path.exists(first) and not is_explicit)
+    elif os.path.isfile(first):
+        is_for_python = not is_explicit and not os.access(first, os.X_OK)
+    else:
+        is_for_python = first.startswith("-") or (program is None and os.path.isdir(first))
+    return [sys.executable, *command] if is_for_python else [program or first, *command[1:]]
 
 
-def _environment(gpu: bool) -> Dict[str, str]:
+def _environment(gpu: bool, skip: List[str]) -> Dict[str, str]:
     environment = dict(os.environ)
     environment.pop(ANNOUNCED_VARIABLE, None)
     others = environment.get("PYTHONPATH")
     environment["PYTHONPATH"] = _STARTUP + os.pathsep + others if others else _STARTUP
     environment[GPU_VARIABLE] = "1" if gpu else ""
+    environment[SKIP_VARIABLE] = " ".join(skip)
     return environment
 
 

@@ -1,9 +1,10 @@
 """spaCy's pipelines under the patch."""
 
+import sys
+
 import numpy as np
 import pytest
 import spacy
-import thinc.extra.load_nlp
 from thinc.neural import Model
 
 import arrayshim
@@ -66,15 +67,21 @@ def test_the_gpus_scores_and_gradients_are_the_cpus(with_gpu, report, tmp_path, 
 def test_one_bad_batch_does_not_ruin_the_model(ops, kind):
     nlp, optimizer = build(kind, vectors=True)
     train(nlp, optimizer, 1)
-    tables = [nlp.vocab.vectors.data, *thinc.extra.load_nlp.VECTORS.values()]
-    for table in tables:
-        table[0, 0] = np.nan
+    nlp.vocab.vectors.data[0, 0] = np.nan
     with pytest.raises(arrayshim.NonFiniteError):
         train(nlp, optimizer, 1)
-    for table in tables:
-        table[0, 0] = 0
+    nlp.vocab.vectors.data[0, 0] = 0
     assert np.isfinite(train(nlp, optimizer, 2)).all()
     assert all(np.isfinite(on_host(layer._mem.weights)).all() for layer in layers_of(nlp))
+
+
+def test_a_skipped_batch_leaves_no_gradient_behind(ops):
+    nlp, optimizer = build("ensemble")
+    train(nlp, optimizer, 1)
+    layers_of(nlp)[3]._mem.gradient[:1] = np.nan
+    with pytest.raises(arrayshim.NonFiniteError):
+        train(nlp, optimizer, 1)
+    assert not any(on_host(layer._mem.gradient).any() for layer in layers_of(nlp))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -106,6 +113,35 @@ def test_setting_and_pruning_vectors(with_vectors):
         vocab.set_vector(vocab[f"word{number}"].orth, np.arange(8, dtype="float32") + number)
     assert vocab.get_vector("word100").tolist() == list(range(100, 108))
     assert vocab.prune_vectors(5) and vocab.vectors.shape == (5, 8)
+
+
+def test_the_layers_see_a_changed_vector(with_vectors):
+    before = on_host(with_vectors("Ada").tensor)
+    with_vectors.vocab.set_vector("Ada", np.full(8, 9, "float32"))
+    assert abs(on_host(with_vectors("Ada").tensor) - before).max() > 0.01
+
+
+def test_a_model_loaded_before_the_patch_is_repaired_too(with_vectors, tmp_path):
+    arrayshim.unpatch_thinc()
+    vocab = type(with_vectors.vocab)().from_disk(tmp_path / "vocab")
+    arrayshim.patch_thinc(quiet=True)
+    vocab.set_vector("Ada", np.ones(8, "float32"))
+    assert vocab.get_vector("Ada").tolist() == [1] * 8
+
+
+@pytest.mark.skipif(SPACY == (2, 0), reason="spaCy 2.0 has no pretraining")
+def test_losses_against_the_vectors(ops, with_vectors):
+    from spacy.pipeline.pipes import ClozeMultitask, Tensorizer
+
+    vocab, docs = with_vectors.vocab, [with_vectors.make_doc("Ada loves")]
+    right = ops.asarray(vocab.vectors.data[[vocab.vectors.key2row[token.orth] for token in docs[0]]])
+    losses = [
+        sys.modules["spacy.cli.pretrain"].get_vectors_loss(ops, docs, right),
+        Tensorizer(vocab, Model()).get_loss(docs, None, right),
+        ClozeMultitask(vocab, Model()).get_loss(docs, vocab.vectors.data, right),
+    ]
+    assert [float(loss) for loss, _ in losses] == pytest.approx([0] * 3, abs=1e-5)
+    assert isinstance(vocab.vectors.data, np.ndarray)
 
 
 def test_retokenizing(with_vectors):

@@ -142,6 +142,18 @@ def test_each_version_keeps_its_own_padding(ops, lengths, rows_in_6, rows_in_7):
     assert [on_host(x).tolist() for x in pieces] == [on_host(x).tolist() for x in members]
 
 
+def test_thincs_own_keywords_still_work(report):
+    ops = NumpyOps()
+    assert ops.backprop_maxout(dX__bo=np.float32([[3]]), which__bo=int32([1]), P=2).tolist() == [[[0, 3]]]
+    assert ops.sum_pool(lengths=int32(0), X=noise(0, 2)).tolist() == [[0, 0]]
+
+
+@pytest.mark.skipif(SPACY == (2, 0), reason="thinc 6 has no gemm")
+def test_an_empty_product_overwrites_its_output_on_the_gpu_alone(ops):
+    out = ops.gemm(ops.allocate((0, 2)), ops.allocate((0, 2)), trans1=True, out=ops.allocate((2, 2)) + 1)
+    assert on_host(out).tolist() == [[ops.device == "cpu"] * 2] * 2
+
+
 def test_huge_gradients_are_clipped_and_not_zeroed(ops):
     gradient, zeros = ops.xp.asarray(np.float32([3e19, 4e19])), ops.allocate((2,))
     ops.clip_gradient(gradient, 1.0), ops.clip_gradient(zeros, 0.0)

@@ -161,6 +161,11 @@ if __name__ == "__main__":
     assert result.stderr.count("arrayshim: repairs for thinc") == 1
 
 
+def test_the_runner_skips_what_it_is_told_to():
+    result = run("-m", "arrayshim", "run", "--skip", "bounds", "--skip", "vectors", "-c", "import spacy")
+    assert "2 skipped" in result.stderr
+
+
 def test_the_ipython_extension():
     pytest.importorskip("IPython")
     look = "print(hasattr(spacy.require_gpu, '__wrapped__'))"

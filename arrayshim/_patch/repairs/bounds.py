@@ -34,10 +34,10 @@ def _scatter_add(original: Function, self: Any, out: Any, ids: Any, inputs: Any)
     return original(self, out, ids, inputs)
 
 
-def _pool(name: str, original: Function, self: Any, *args: Any, **kwargs: Any) -> Any:
-    if kwargs or not _surely_fits(name, *args):
-        POOLS[name](*args, **kwargs)  # raises, if something is wrong
-    return original(self, *args, **kwargs)
+def _pool(name: str, original: Function, self: Any, *args: Any) -> Any:
+    if not _surely_fits(name, *args):
+        POOLS[name](*args)  # raises, if something is wrong
+    return original(self, *args)
 
 
 def _surely_fits(name: str, rows: Any, *rest: Any) -> bool:

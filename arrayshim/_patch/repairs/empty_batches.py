@@ -53,17 +53,15 @@ def _flatten(original: Function, self: Any, X: Any, dtype: Any = None, pad: int 
     return xp.zeros((int(pad),) + last.shape[1:], last.dtype if dtype is None else dtype)  # the closing padding
 
 
-def _pool(name: str, original: Function, self: Any, *args: Any, **kwargs: Any) -> Any:
-    given = dict(zip(("rows", "lengths"), args), **kwargs)
-    rows = next(iter(given.values()))
+def _pool(name: str, original: Function, self: Any, rows: Any, *rest: Any) -> Any:
     # max_pool alone takes a row for an empty segment, and so shifts all later ones.
-    if len(rows) == 0 or (name == "max_pool" and not np.all(given["lengths"])):
-        return POOLS[name](*args, **kwargs)
-    return original(self, *args, **kwargs)
+    if len(rows) == 0 or (name == "max_pool" and not np.all(rest[0])):
+        return POOLS[name](rows, *rest)
+    return original(self, rows, *rest)
 
 
 def _row_by_row(name: str, original: Function, self: Any, *args: Any, **kwargs: Any) -> Any:
-    if not args or len(args[0]):
+    if len(args[0]):
         return original(self, *args, **kwargs)
     results = tuple(self.xp.zeros(*each) for each in _RESULTS[name](tuple(args[0].shape), *args[1:], **kwargs))
     return results if len(results) > 1 else results[0]
@@ -77,6 +75,8 @@ def _gemm(original: Function, self: Any, x: Any, y: Any, *args: Any, **kwargs: A
     options = dict(zip(names, args), **kwargs)
     out = options.get("out")
     if out is not None:
-        return out  # nothing is added to it
+        if self.xp is not np:  # the CPU adds to it, and the GPU overwrites it
+            out.fill(0)
+        return out
     shape = x.shape[1 if options.get("trans1") else 0], y.shape[0 if options.get("trans2") else 1]
     return self.xp.zeros(shape, "float32")

@@ -20,7 +20,7 @@ POOLS: Dict[str, Function] = {
     "backprop_sum_pool": ops.backprop_reduce_sum,
     "backprop_mean_pool": ops.backprop_reduce_mean,
     "backprop_max_pool": ops.backprop_reduce_max,
-}  # thinc's parameters have the same names
+}
 
 
 def replace_scatter_add(edits: Edits, neural: Any) -> Optional[str]:
@@ -40,7 +40,7 @@ def replace_pooling(edits: Edits, neural: Any) -> Optional[str]:
     if not has_cupy():
         return NO_CUPY
     for name, op in POOLS.items():
-        edits.wrap(thinc_ops().CupyOps, name, lambda _, self, *args, op=op, **kwargs: op(*args, **kwargs))
+        edits.wrap(thinc_ops().CupyOps, name, lambda _, self, *args, op=op: op(*args))
     return None
 
 

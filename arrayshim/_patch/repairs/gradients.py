@@ -42,7 +42,7 @@ def _update(original: Function, self: Any, weights: Any, gradient: Any, lr_scale
         else:
             self.nr_update[key] = updates
         gradient.fill(0)
-        _discard_non_finite_gradients()
+        _discard_pending_gradients(self)
         raise NonFiniteError(
             f"optimizer: the gradient of layer {key} holds NaN or inf. It was discarded, so that layer's weights and "
             "the optimizer's state are as they were. Look for NaN in this batch's inputs and word vectors, or catch "
@@ -50,14 +50,14 @@ def _update(original: Function, self: Any, weights: Any, gradient: Any, lr_scale
         ) from None
 
 
-def _discard_non_finite_gradients() -> None:
-    """Layers add to their gradients, so those that this batch spoiled would spoil the next one too.
+def _discard_pending_gradients(optimizer: Any) -> None:
+    """Layers add to their gradients, so what this batch left there would go into the next update.
 
-    The optimizer is not told which layers there are.
+    The optimizer knows its layers only by number, and those only once it has updated them.
     """
-    memory_class = sys.modules["thinc.neural.mem"].Memory
-    for memory in gc.get_objects():
-        if type(memory) is memory_class:
-            gradient = memory.gradient
-            if not math.isfinite(ops.clip_grad_norm(gradient, math.inf, error_if_nonfinite=False)):
-                gradient.fill(0)
+    model_class = sys.modules["thinc.neural"].Model
+    for layer in [x for x in gc.get_objects() if issubclass(type(x), model_class) and hasattr(x, "_mem")]:
+        gradient = layer._mem.gradient
+        norm = ops.clip_grad_norm(gradient, math.inf, error_if_nonfinite=False)
+        if layer.id in optimizer.nr_update or not math.isfinite(norm):
+            gradient.fill(0)
