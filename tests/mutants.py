@@ -73,6 +73,7 @@ def is_caught(backend, selection, file, text, replacement):
 def main(backends):
     missed = 0
     for backend in backends:
+        assert not is_caught(backend, "rejects and take", "interface.py", "", ""), "the suite fails with no break"
         for description, *mutant in MUTANTS[backend]:
             caught = is_caught(backend, *mutant)
             print(f"{backend}: {description}: {'caught' if caught else 'MISSED'}", flush=True)

@@ -13,6 +13,7 @@ import arrayshim
 from arrayshim import ops
 
 from .cases import Arr, Case, assert_same_bits
+from .places import Host
 from .records import RECORDS
 
 
@@ -242,3 +243,8 @@ def test_other_sequences_are_read_like_lists():
         ops.norm(collections.deque([[1], [2, 3]]))
     with pytest.raises(OverflowError, match=r"^norm: x holds"):
         ops.norm([10**400])
+
+
+def test_a_byte_swapped_long_double_table_keeps_its_digits():
+    table = Arr(-np.arange(1, 10).reshape(3, 3) / np.longdouble(7), layout="swapped")
+    RECORDS["scatter_min"].check(Host(), Case(table, [1, 2, 1], 0))

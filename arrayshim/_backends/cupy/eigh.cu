@@ -105,7 +105,11 @@ KERNEL store_eigenpairs(const double* values, const char* basis, i64 matrix_stri
                         i64 code, i64 count, i64 n, const u64* peaks, char* w, i64 w_code, char* v, i64 v_code) {
     GRID_LOOP(i, count * n) {
         i64 matrix = i / n, first = matrix * n, rank = 0;
-        for (i64 k = first; k < first + n; ++k) rank += values[k] < values[i] || (values[k] == values[i] && k < i);
+        double own = fmin(values[i], INFINITE);  // a failed solver's NaN ranks as inf, so no two pairs share a rank
+        for (i64 k = first; k < first + n; ++k) {
+            double other = fmin(values[k], INFINITE);
+            rank += other < own || (other == own && k < i);
+        }
         double scale = scale_of(peaks, matrix);
         store_float(w + (first + rank) * size_of((int)w_code), size_of((int)w_code), values[i] * scale);
         if (!v) continue;

@@ -32,7 +32,8 @@ def blocks(start: int, length: int, width: int) -> Iterator[Tuple[int, int]]:
 
 
 def rows_at(x: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    return x.take(positions, axis=0) if x.flags.c_contiguous else x[positions]
+    # take is faster, but it copies all of a strided array, and NumPy 1.16's garbles byte-swapped long doubles.
+    return x.take(positions, axis=0) if x.flags.c_contiguous and x.dtype.isnative else x[positions]
 
 
 def fold_runs(
