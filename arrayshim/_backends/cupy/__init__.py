@@ -12,7 +12,7 @@ from ..interface import Shape
 from ..versions import is_at_least
 from . import solvers, sources
 
-_kernels: Dict[Tuple[str, Optional[np.dtype]], Any] = {}
+_kernels: Dict[Tuple[str, Optional[np.dtype], int], Any] = {}
 
 
 class _ReadOnlyMemory(cupy.cuda.memory.UnownedMemory):  # type: ignore[misc]
@@ -88,7 +88,7 @@ class CupyBackend(GpuBackend):
         cupy.cuda.get_current_stream().synchronize()
 
     def run_kernel(self, kernel: str, dtype: Optional[np.dtype], blocks: int, scalars: Tuple[float, ...]) -> None:
-        key = (kernel, dtype)
+        key = (kernel, dtype, self.device_id)  # in CuPy 7, a RawKernel stays with the first device it ran on
         if key not in _kernels:
             _kernels[key] = cupy.RawKernel(sources.source(sources.file_of(kernel), dtype), kernel)
         _kernels[key]((blocks,), (self.block,), scalars)

@@ -61,12 +61,14 @@ def _hash(self: Any, ids: Any, seed: int) -> Any:
     ids = self.xp.ascontiguousarray(ids, dtype="uint64")
     keys = self.xp.empty((len(ids), 4), "uint32")
     if len(ids):
-        _hash_kernel()((min(-(-len(ids) // 256), 4096),), (256,), (keys, ids, len(ids), np.uint32(seed)))
+        blocks = min(-(-len(ids) // 256), 4096)
+        _hash_kernel(keys.device.id)((blocks,), (256,), (keys, ids, len(ids), np.uint32(seed)))
     return keys
 
 
 @functools.lru_cache(maxsize=None)
-def _hash_kernel() -> Any:
+def _hash_kernel(device_id: int) -> Any:
+    """One for each device, as CuPy 7 needs."""
     source = Path(__file__).with_name("hash.cu").read_text(encoding="ascii")
     return importlib.import_module("cupy").RawKernel(source, "hash_ids")
 
