@@ -23,7 +23,8 @@ def reports(*arguments, **variables):
 
 @pytest.mark.parametrize("pipeline", PIPELINES)
 def test_an_unmodified_script_trains_saves_loads_and_predicts_on_the_gpu(with_gpu, pipeline):
-    [report] = reports("-m", "arrayshim", "run", "--gpu", SCRIPT, 8, pipeline)
+    steps = 30 if pipeline.startswith("parser") else 8  # its loss rises at first, on the CPU too
+    [report] = reports("-m", "arrayshim", "run", "--gpu", SCRIPT, steps, pipeline)
     assert report["device"] == "gpu" and report["reloads"]
     assert report["losses"][-1] < report["losses"][0]
 
