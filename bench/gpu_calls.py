@@ -74,6 +74,8 @@ def _tasks(variant: Variant) -> Iterator[Task]:
     for op in (ops.segment_sum, ops.segment_mean, ops.segment_max):
         yield Task(f"{op.__name__}, Groups", _ours(op, x, groups), None, _bytes(table, ids, x))
 
+    yield Task("segment_sum, skewed Groups", _ours(ops.segment_sum, x, ops.group(skewed)), None, _bytes(table, ids, x))
+
     for name, axis in (("norm", None), ("norm by row", 1), ("norm by column", 0)):
         yield Task(name, _ours(ops.norm, x, None, axis), _cupys(cupy.linalg.norm, x, None, axis), x.nbytes)
     for dtype, rows in (("float16", x), ("float64", x[: count // 2])):
@@ -92,6 +94,11 @@ def _tasks(variant: Variant) -> Iterator[Task]:
     yield Task("flatten", _ours(ops.flatten, members), _cupys(cupy.concatenate, members), 2 * rows.nbytes)
     for op, data in ((ops.reduce_sum, rows), (ops.reduce_max, rows), (ops.backprop_reduce_mean, pooled)):
         yield Task(op.__name__, _ours(lambda data, op=op: op(data, lengths), data), None, rows.nbytes)
+
+    numbers, zeros = normal(scaled(1e6)), np.zeros(scaled(1e6), np.int64)
+    yield Task("one group, by length", _ours(lambda x: ops.reduce_sum(x, [len(zeros)]), numbers), None, numbers.nbytes)
+    for name, given in (("Groups", ops.group(zeros)), ("ids", zeros)):
+        yield Task(f"one group, by {name}", _ours(ops.segment_sum, numbers, given), None, _bytes(numbers, zeros))
 
 
 def _ours(function: Callable[..., Any], *arguments: Any) -> Callable[[str], Call]:

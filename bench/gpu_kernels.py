@@ -9,6 +9,7 @@ from softgpu_meter import CARDS, LAUNCH_US, Launches
 
 # The goals that are multiples of CuPy's unordered scatter. The others go by the floor.
 TIMES_CUPY = {"scatter_add, rows, uniform ids": 1.1, "scatter_add, rows, skewed ids": 1.5, "scatter_add, numbers": 6}
+ONE_GROUP_US = {"h100": 100, "rtx2060": 250}  # its blocks' sums are added one after another
 TIMES_FOR_BACKEND = {"cupy": 1, "numba_cuda": 2}
 
 
@@ -21,6 +22,8 @@ def metered(call: Call) -> Launches:
 def goal_for(task: Task, card: str, floor: float, cupys: float) -> float:
     if task.name in TIMES_CUPY:
         return TIMES_CUPY[task.name] * cupys
+    if task.name.startswith("one group"):
+        return ONE_GROUP_US[card]
     is_slow_in_float64 = task.name.startswith("clip") and card == "rtx2060"
     return 2 * floor if is_slow_in_float64 else 1.5 * floor + 3
 

@@ -16,15 +16,16 @@ from .children import ROOT
 
 FLOAT_ADDS = "scatter_add and (float32 or float64)"  # each other dtype would be compiled for nothing
 SOFTMAX = "segment_softmax and (float32 or float64) and not backprop"
-TESTS = [f"tests/test_{name}.py" for name in ("conformance", "thresholds", "gpu_paths")]
+TESTS = [f"tests/test_{name}.py" for name in ("conformance", "thresholds", "gpu_paths", "sums")]
 SORTS, BAD_INDEX = "scatter_add_of_each_size", "first_bad_index"
 # What the break does; the tests to run; the file; the text, and what replaces its first occurrence.
 MUTANTS = {
     "numpy": [
         ("skip the upper bounds check", "rejects and take", "numpy/indexing.py", " and high < size", ""),
-        ("reverse the order of adds", FLOAT_ADDS, "numpy/groups.py", 'np.argsort(ids.astype(np.uint16), kind',
-         'len(ids) - 1 - np.argsort(ids[::-1].astype(np.uint16), kind'),
+        ("reverse the order of adds", FLOAT_ADDS, "numpy/groups.py", 'np.argsort(keys, kind',
+         'len(ids) - 1 - np.argsort(keys[::-1], kind'),
         ("sum a column pairwise", "reduce_sum", "numpy/down_columns.py", 'totals.dtype.kind == "f"', "False"),
+        ("add the blocks' sums narrowly", "long_sums", "summation.py", "(dtype, _FLOAT64)", "(dtype, dtype)"),
         ("let the last maximum win", "reduce_max", "numpy/down_columns.py", "places.searchsorted(firsts)",
          "places.searchsorted(firsts + lengths) - 1"),
         ("pick either zero", "scatter_max", "numpy/scatter.py", "count_nonzero(values == 0)", "count_nonzero(0)"),
@@ -46,6 +47,7 @@ MUTANTS = {
         ("let the last maximum win", "reduce_max", "numba/segments.py", "value > best, row", "value >= best, row"),
         ("miss a long segment's end", "reduce_max", "numba/down_columns.py", "return min(i, last) + lane",
          "return i + lane"),
+        ("close no block", "long_sums and float32", "numba/sums.py", "(SUM_BLOCK - 1) == 0", "(SUM_BLOCK - 1) < 0"),
         ("stop QL early", "eigh and float64", "numba/solver.py", "2.0**-53", "2.0**-33"),
         ("let the last extreme win", "large_groups", "numba/groups.py", "value >= known", "value > known"),
         ("leave padding unset", "thread_count", "numba/softmax.py", "filled(-np.inf, count)", "filled(0.0, count)"),
@@ -65,6 +67,7 @@ MUTANTS = {
         ("flush subnormals", "small_scatter", "cupy/one_dtype.cuh", "add.rn.f32", "add.rn.ftz.f32"),
         ("drop the grid stride", SORTS, "cupy/common.cuh", "i += (i64)gridDim.x * blockDim.x", "i = (count)"),
         ("drop the staged sum's barrier", "long_runs and sum", "cupy/ordered_sum.cuh", "__syncthreads();", ""),
+        ("forget a piece's unfinished block", "in_pieces and float32", "cupy/sums.cu", "return counts ?", "return 0 ?"),
         ("let a later lane's tie win", "long_runs and arg", "cupy/folds.cu", "b.row < a.row", "b.row > a.row"),
         ("flush gathered sums early", "of_integers", "cupy/scatter.cu", "return;\n    __syncthreads();", "return;"),
         ("drop a barrier in Jacobi", "many_matrices", "cupy/jacobi.cu", "}\n                __syncthreads();", "}"),
@@ -81,6 +84,7 @@ MUTANTS = {
         ("let squares underflow", "need_scaling", "numba_cuda/norm.py", "squares < least", "squares < 0"),
         ("reverse the order of adds", SORTS, "numba_cuda/runs.py", "total + a + b", "total + b + a"),
         ("let the last extreme win", "long_runs and argmax", "numba_cuda/folds.py", "row < a[1]", "row > a[1]"),
+        ("forget the earlier pieces' total", "in_pieces and float32", "numba_cuda/sums.py", "total = kept[0]", "pass"),
         ("change the total", SOFTMAX, "numba_cuda/softmax.py", "1 if total < 1 else total", "0.5 + total"),
     ],
 }  # fmt: skip

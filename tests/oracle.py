@@ -104,18 +104,26 @@ def _divided(value, length):
     return value / type(value)(length)
 
 
+def _sum_of_floats(terms, number):
+    """Blocks of 128 terms are added in order, and their sums in order in at least double precision."""
+    total = np.promote_types(number, np.float64).type(0)
+    for first in range(0, len(terms), 128):
+        total = total + type(total)(sum(map(number, terms[first : first + 128]), number(0)))
+    return number(total)
+
+
 def reduce_sum(X, lengths, mean=False):
-    dtype = {"b": np.dtype(np.int64), "i": np.dtype(np.int64), "u": np.dtype(np.uint64)}.get(X.dtype.kind, X.dtype)
-    wide = _accumulator(X.dtype)
+    widened = {"b": np.int64, "i": np.int64, "u": np.uint64}.get(X.dtype.kind)
+    dtype = np.dtype(X.dtype if widened is None else np.float64 if mean else widened)
     result = np.zeros((len(lengths),) + X.shape[1:], dtype)
     for i, segment in enumerate(_segments(X, lengths)):
         for column in np.ndindex(*X.shape[1:]):
-            total = wide(0)
-            for value in segment[(slice(None),) + column]:
-                total = total + wide(value)
-            if mean and len(segment):
-                total = _divided(total, len(segment))
-            result[(i,) + column] = wrapped(total, dtype) if wide is int else total
+            terms = segment[(slice(None),) + column]
+            if dtype.kind in "iu":
+                result[(i,) + column] = wrapped(sum(map(int, terms)), dtype)
+            else:
+                total = _sum_of_floats(terms, _accumulator(dtype))
+                result[(i,) + column] = _divided(total, len(terms)) if mean and len(terms) else total
     return result
 
 

@@ -25,8 +25,8 @@ def dtypes_of(sources, file):
     """Those that its kernels are compiled for."""
     every = [name for name in sources["C_TYPES"] if name != "complex128"]
     typed = {"scatter.cu": [name for name in every if np.dtype(name).itemsize >= 4], "segments.cu": every}
-    typed.update({"folds.cu": ["int8", "int16", "int32", "int64"], "sums.cu": FLOATS, "softmax.cu": FLOATS})
-    typed.update({"small_scatter.cu": FLOATS, "jacobi.cu": ["float64", "complex128"]})
+    typed.update({"folds.cu": ["int8", "int16", "int32", "int64"], "sums.cu": every, "softmax.cu": FLOATS})
+    typed.update({"small_scatter.cu": FLOATS, "scatter_in_order.cu": FLOATS, "jacobi.cu": ["float64", "complex128"]})
     return typed.get(file, [None])
 
 

@@ -1,5 +1,6 @@
 """Lazy results, computed in this thread from NumPy or CuPy chunks. test_distributed.py has the cluster."""
 
+import itertools
 import math
 
 import numpy as np
@@ -58,9 +59,7 @@ def test_no_rows_in_unlike_chunks(place, lazy, data_chunks, id_chunks):
         ("segment_min", "uint8"),
     ],
 )
-def test_segment_ops_have_the_bits_of_the_call_in_memory(request, monkeypatch, place, lazy, op, dtype):
-    monkeypatch.setattr("arrayshim.ops._lazy_segments._SMALLEST_RESULT_CHUNK", 64)
-
+def test_segment_ops_have_the_bits_of_the_call_in_memory(request, place, lazy, op, dtype):
     @for_all(request, st.data(), st.sampled_from([(40,), (40, 3), (2, 40, 3), (0, 3), (40, 0)]), some.generators())
     def check(data, shape, random):
         axis, size = len(shape) // 3, data.draw(st.sampled_from([3, 30, 0]))
@@ -69,9 +68,57 @@ def test_segment_ops_have_the_bits_of_the_call_in_memory(request, monkeypatch, p
         ids[ids == 255] = 0
         lazy_x, lazy_ids = lazy(x, data.draw(chunkings(shape))), lazy(ids, data.draw(chunkings(ids.shape)))
         given = data.draw(st.sampled_from([(lazy_x, lazy_ids), (lazy_x, ids), (place.put(x), lazy_ids)]))
-        assert_same_bits(
-            computed(place, getattr(ops, op)(*given, size, axis=axis)), getattr(ops, op)(x, ids, size, axis=axis)
-        )
+        with dask.config.set({"array.chunk-size": 64}):
+            result = getattr(ops, op)(*given, size, axis=axis)
+        assert_same_bits(computed(place, result), getattr(ops, op)(x, ids, size, axis=axis))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "complex128", "int64"])
+def test_long_groups_have_those_bits_on_any_chunks(request, place, lazy, dtype):
+    @for_all(request, chunkings((2, 1500)), st.sampled_from([32, "1 MiB"]), some.generators())
+    def check(chunks, chunk_size, random):
+        x, ids = some.fill(random, dtype, (2, 1500), "normal"), (random.random_sample(1500) ** 3 * 7).astype(int)
+        with dask.config.set({"array.chunk-size": chunk_size}):
+            means = ops.segment_mean(lazy(x, chunks), ids, 8, axis=1)
+        assert_same_bits(computed(place, means), ops.segment_mean(x, ids, 8, axis=1))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "complex64", "uint8"])
+@pytest.mark.parametrize("shape, axis", [((9000,), 0), ((2, 9000, 3), 1)], ids=str)
+def test_whole_blocks_that_are_added_side_by_side_keep_those_bits(place, lazy, dtype, shape, axis):
+    random = np.random.RandomState(0)
+    x, ids = some.fill(random, dtype, shape, "normal"), random.choice([-1, 0, 1, 2], 9000, p=[0.1, 0.6, 0.01, 0.29])
+    cuts = [(500, 0, 4100, 1, 127, 128, 300, 600, 2000, 1244, 0) if n == 9000 else (1, n - 1) for n in shape]
+    for order in (ids, np.sort(ids)):
+        means = ops.segment_mean(lazy(x, cuts), lazy(order, 700), 4, axis=axis)
+        assert any("condense" in key[0] for key in means.dask)
+        assert_same_bits(computed(place, means), ops.segment_mean(x, order, 4, axis=axis))
+    ids[5000] = 4
+    with pytest.raises(IndexError, match="index 4 at position 5000 "):
+        ops.segment_mean(lazy(x, cuts), ids, 4, axis=axis).compute()
+
+
+@pytest.mark.parametrize("rows", [2, 2048])
+@pytest.mark.parametrize("op", [ops.segment_sum, ops.segment_mean, ops.segment_max])
+@pytest.mark.parametrize("scheduler", ["synchronous", "threads"])
+def test_each_chunk_is_computed_once_for_the_whole_graph(op, scheduler, rows):
+    counter = itertools.count(1)
+    draw = dask.delayed(lambda: np.full(rows, float(next(counter))))
+    x, ids = da.concatenate([da.from_delayed(draw(), (rows,), float) for _ in range(20)]), np.arange(20 * rows) % 2
+    ours, again, whole = dask.compute(op(x, ids, 2), op(x[::-1], ids, 2), x, scheduler=scheduler)
+    assert next(counter) == 21
+    assert ours.tolist() == again.tolist() == op(whole, ids, 2).tolist()
+
+
+@pytest.mark.parametrize("op", [ops.segment_sum, ops.segment_max])
+def test_tasks_grow_with_the_chunks_and_results_follow_the_chunk_size(op):
+    def result(chunks):
+        x = da.ones((chunks * 10_000, 16), chunks=(10_000, 16), dtype="float32")
+        return op(x, da.arange(len(x), chunks=10_000) // 2, len(x) // 2)
+
+    assert len(result(200).dask) <= 10 * len(result(20).dask) and result(200).numblocks == (1, 1)
+    with dask.config.set({"array.chunk-size": "4 MiB"}):
+        assert result(20).chunks[0] == (65_536, 34_464)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +185,7 @@ def test_bad_arguments_are_refused_by_the_call():
         (lambda: ops.segment_sum(x, ops.group([0] * 4)), TypeError, "Pass the ids themselves"),
         (lambda: ops.segment_sum(x, [0] * 3, 1), ValueError, "3 segment_ids, but data"),
         (lambda: ops.segment_sum(x, x[:, 0], 1), TypeError, "must be integers"),
-        (lambda: ops.segment_mean(x.astype(int), [0] * 4, 1), TypeError, "Cast it to float"),
+        (lambda: ops.segment_max(x.astype(complex), [0] * 4, 1), TypeError, "no order"),
         (lambda: ops.segment_max(x[x[:, 0] > 0], [0] * 4, 1), ValueError, "compute_chunk_sizes"),
         (lambda: ops.norm(x, 2), TypeError, "only matrix order is 'fro'"),
         (lambda: ops.norm(da.ma.masked_less(x, 0)), TypeError, "masked"),

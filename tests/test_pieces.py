@@ -19,6 +19,7 @@ TINY_BUDGETS = {
     "arrayshim._backends.numpy.segments._MOST_CELLS": 3,
     "arrayshim._backends.numpy.down_columns._TILE_BYTES": 64,
     "arrayshim._backends.numpy.down_columns._ELEMENTS_PER_CALL": 4,
+    "arrayshim._backends.numpy.sums.SMALL_TILE": 0,
     "arrayshim._backends.numpy.tiles._TILE_ELEMENTS": 256,
     "arrayshim._backends.numpy.tiles._FEWEST_COLUMNS": 4,
     "arrayshim._backends.numpy.arrays._CAST_ELEMENTS": 5,
@@ -32,6 +33,7 @@ AS_IF_WIDE = {
     "arrayshim._backends.numpy.scatter._NARROW": 0,
     "arrayshim._backends.numpy.runs._NARROWEST_ROW": 1,
     "arrayshim._backends.numpy.runs._FEWEST_ELEMENTS_PER_STEP": 0,
+    "arrayshim._backends.numpy.sums.SMALL_TILE": 0,
 }
 ON_ANY_BACKEND = ["scatter_add", "scatter_max", "take", "norm"]
 ON_ANY_BACKEND += ["segment_mean", "segment_min", "segment_argmax", "segment_softmax", "backprop_segment_softmax"]

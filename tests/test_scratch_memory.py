@@ -57,6 +57,8 @@ CALLS = {
     "sum of broadcast": ("reduce_sum", lambda: (everywhere(100_000, 100), [40_000, 60_000])),
     "max of broadcast": ("reduce_max", lambda: (everywhere(100_000, 100), [40_000, 60_000])),
     "many sums": ("reduce_mean", lambda: (ones(2_000_000, 1, dtype="f2"), pairs(1_000_000))),
+    "one long sum": ("reduce_sum", lambda: (ones(60_200, 200, dtype="f2"), [1] * 60_000 + [200])),
+    "one long group": ("segment_sum", lambda: (ones(60_200, 200, dtype="f2"), np.arange(-200, 60_000).clip(0))),
     "many maxima": ("reduce_max", lambda: (ones(2_000_000, 1, dtype="f2"), pairs(1_000_000))),
     "gradient of means": ("backprop_reduce_mean", lambda: (ones(1_000_000, 1, dtype="f2"), pairs(1_000_000))),
     "groups of narrow ids": ("segment_mean", lambda: (ones(6_000_000, dtype="f2"), ids(6_000_000, 100, "int8"))),

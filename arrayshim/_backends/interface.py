@@ -9,6 +9,8 @@ from typing import Any, Generic, NamedTuple, Optional, Sequence, Tuple, TypeVar,
 
 import numpy as np
 
+from .summation import Carry
+
 A = TypeVar("A")  # the backend's working array: a NumPy array, or a View of device memory
 Shape = Tuple[int, ...]
 
@@ -162,16 +164,27 @@ class Backend(Generic[A], ABC):
         """The rows in each group, in int64. The caller must not change it."""
 
     @abstractmethod
+    def renumber_ids(self, ids: A, size: int) -> A:
+        """For the ids of a ``Grouping``, return others that make the same groups and are below the number of ids."""
+
+    @abstractmethod
     def take_groups(self, a: A, grouping: Grouping[A]) -> A:
         """``take``, with zeros for padding."""
 
     @abstractmethod
-    def fold_groups(
-        self, combine: int, table: A, x: A, grouping: Grouping[A], is_new: bool = False, divisors: Optional[A] = None
-    ) -> None:
+    def fold_groups(self, combine: int, table: A, x: A, grouping: Grouping[A], is_new: bool = False) -> None:
         """``scatter`` in order, skipping padding. For a sum the table may have the dtype that ``x`` accumulates in.
 
-        A new table starts from ``neutral``. Each row is then divided by its int64 divisor, unless that is 0.
+        A new table starts from ``neutral``. It is not for a sum of floats, which ``sum_groups`` makes.
+        """
+
+    @abstractmethod
+    def sum_groups(
+        self, table: A, x: A, grouping: Grouping[A], mean: bool, carry: Optional[Carry[A]] = None, is_last: bool = True
+    ) -> None:
+        """Fill a table of floats with each group's sum or mean, as ``summation.py`` defines them.
+
+        With a ``carry``, ``x`` is a piece of the rows. The table then has ``term_dtype``, and begins as zeros.
         """
 
     @abstractmethod
@@ -234,7 +247,7 @@ class Backend(Generic[A], ABC):
 
     @abstractmethod
     def sum_segments(self, x: A, lengths: np.ndarray, mean: bool, dtype: np.dtype) -> A:
-        """Each segment's sum, or mean."""
+        """Each segment's sum, or mean. Into floats, they are as ``summation.py`` defines them."""
 
     @abstractmethod
     def max_segments(self, x: A, lengths: np.ndarray) -> Tuple[A, A]:

@@ -5,7 +5,7 @@ A fast path raises no error of its own. At any doubt it declines, having changed
 
 import math
 import sys
-from typing import Any, Callable, List, Optional
+from typing import Any, List, Optional
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from .._base.float_errors import in_fast_path
 from .._base.geometry import product
 from .._base.interruptions import reraise_interruption
 from .._core.dispatch import fast_path_backend
+from ._rows import dtype_of_sums
 
 SMALL = 1 << 15  # elements. With more, the general checks are cheap beside the work
 INDEX_DTYPES = frozenset(map(np.dtype, "bhilqBH")) | {np.dtype(np.uint32)}  # those that int64 holds
@@ -107,12 +108,12 @@ def try_fast_take(a: Any, indices: Any, axis: Any) -> Any:
         return None
 
 
-def try_fast_sum(X: Any, lengths: Any, mean: bool, dtype_of_sums: Callable[[np.dtype], np.dtype]) -> Any:
+def try_fast_sum(X: Any, lengths: Any, mean: bool) -> Any:
     lengths = _plain_lengths(X, lengths)
-    if lengths is None or (mean and X.dtype.kind != "f"):
+    if lengths is None:
         return None
-    backend = backend_for("sums", X.dtype)
-    sums = backend.try_fast_sum_segments(X.reshape(len(X), -1), lengths, mean, dtype_of_sums(X.dtype))
+    backend, matrix = backend_for("sums", X.dtype), X if X.ndim == 2 else X.reshape(len(X), -1)
+    sums = backend.try_fast_sum_segments(matrix, lengths, mean, dtype_of_sums(X.dtype, mean))
     return sums if sums is None or X.ndim == 2 else sums.reshape(lengths.shape + X.shape[1:])
 
 

@@ -1,17 +1,16 @@
 """Segment reductions of Dask arrays.
 
-A sum of floats takes the chunks in order, each continuing from the result of the one before, which gives the bits of
-the call in memory. The other reductions take them in any order, and merge the results in a tree.
+A sum of floats takes the chunks in order, each task continuing from the result of the one before, which gives the bits
+of the call in memory. The other reductions take them in any order, and merge the results in a tree.
 """
 
 import functools
 import itertools
-from typing import Any, Dict, List, Optional, Tuple
+from typing import Any, Dict, List, NamedTuple, Optional, Tuple
 
 import numpy as np
 
 from .._arrays.dask import is_dask_array
-from .._backends.interface import ADD
 from .._base.dtypes import native_dtype
 from .._base.geometry import product
 from .._core.call import Call
@@ -19,55 +18,69 @@ from .._core.convert import convert
 from ._arguments import checked_axis, checked_count
 from ._groups import Groups
 from ._lazy import check_chunks_are_known, checked_sample, meta_like
-from ._lazy_pacing import Key, Turn, paced_graph
+from ._lazy_blocks import Condensed, add_whole_blocks, condense, running_counts, suits_condensing
 from ._rows import checked_rows
 from ._segment_ids import check_ids_form, check_one_id_per_row, checked_size, ids_vector
 from ._segment_plan import Reduction, Unfinished, reduce
 
-_CHUNKS_AHEAD = 4  # that are loaded while an ordered sum works on one
-_MERGED_AT_ONCE = 4
-_SMALLEST_RESULT_CHUNK = 1 << 20  # bytes: cutting the result finer would only multiply the tasks
+Key = Tuple[Any, ...]
+
+_MERGED_AT_ONCE, _CONDENSED_AT_ONCE = 4, 8
+
+
+class Part(NamedTuple):
+    """The groups from ``low`` to before ``high``, which make one chunk of the result along the axis."""
+
+    reduction: Reduction
+    axis: int
+    rows: int  # of all the data
+    size: int  # of all the parts
+    low: int
+    high: int
 
 
 def lazy_reduce(reduction: Reduction, data: Any, segment_ids: Any, num_segments: Any, axis: Any) -> Any:
     import dask.array as da
     from dask.base import tokenize
+    from dask.highlevelgraph import HighLevelGraph
 
     x, ids, size, axis = _checked(reduction, data, segment_ids, num_segments, axis)
-    name = f"{reduction.op}-{tokenize(x, ids, size, axis)}"
-    dtype = native_dtype(x.dtype)
-    bounds = _result_bounds(x, axis, size, reduction.table_dtype(dtype).itemsize)
-    is_ordered = reduction.combine == ADD and dtype.kind in "fc"
-    first_rows = [0, *itertools.accumulate(x.chunks[axis])][:-1]
-    others = list(itertools.product(*[range(count) for at, count in enumerate(x.numblocks) if at != axis]))
+    dtype, is_ordered = reduction.result_dtype(native_dtype(x.dtype)), reduction.adds_floats(x.dtype)
+    bounds = _result_bounds(x, axis, size, dtype.itemsize)
+    name = f"{reduction.op}-{tokenize(x, ids, axis, bounds)}"
+    first_rows = [0, *itertools.accumulate(x.chunks[axis])]
+    # A task writes a whole table, so it takes at least that much data.
+    fewest_rows, counts = bounds[1] * dtype.itemsize // x.dtype.itemsize, None
+    if is_ordered and len(bounds) == 2 and suits_condensing(x, axis, size):
+        fewest_rows, counts = _CONDENSED_AT_ONCE * x.chunksize[axis], running_counts(reduction.op, ids, size)
+    batches = _batches(first_rows, fewest_rows)
+    tasks: Dict[Key, Any] = {}
 
     def key(prefix: str, number: int, other: Tuple[int, ...]) -> Key:
         return (prefix, *other[:axis], number, *other[axis:])
 
-    tasks: Dict[Key, Any] = {}
-    for other, (part, span) in itertools.product(others, enumerate(zip(bounds, bounds[1:]))):
-        steps = [(*key(f"chunk-{name}", part, other), i) for i in range(len(first_rows))]
-        for i, first_row in enumerate(first_rows):
-            is_last = not is_ordered or i == len(steps) - 1
-            fold = functools.partial(_reduce_chunk, reduction, size, axis, span, first_row, is_last)
-            before = steps[i - 1] if is_ordered and i else None
-            tasks[steps[i]] = (fold, key(x.name, i, other), (ids.name, i), before)
-        final = (
-            steps[-1] if is_ordered else _add_merges(tasks, steps, reduction, axis, key(f"merge-{name}", part, other))
-        )
-        tasks[key(name, part, other)] = tasks.pop(final)
-    turns = [
-        Turn(
-            [key(x.name, i, other), (ids.name, i)],
-            [(*key(f"chunk-{name}", part, other), i - _CHUNKS_AHEAD) for part in range(len(bounds) - 1)]
-            * (i >= _CHUNKS_AHEAD),
-        )
-        for i in range(len(first_rows) if is_ordered else 0)
-        for other in others
-    ]
-    chunks = (*x.chunks[:axis], tuple(np.diff(bounds).tolist()), *x.chunks[axis + 1 :])
-    meta = meta_like(x, x.ndim, reduction.result_dtype(dtype))
-    return da.Array(paced_graph(name, tasks, [x, ids], turns), name, chunks, meta=meta)
+    def chunk(number: int, other: Tuple[int, ...]) -> Any:
+        """Return what stands for a chunk among a task's arguments."""
+        keys = [key(x.name, number, other), (ids.name, number)]
+        if counts is None:
+            return [*keys, first_rows[number]]
+        own = key(f"condense-{name}", number, other)
+        tasks[own] = (functools.partial(condense, reduction.op, axis), *keys, (counts.name, number, 0))
+        return own
+
+    others = itertools.product(*[range(count) for at, count in enumerate(x.numblocks) if at != axis])
+    for other, (place, span) in itertools.product(others, enumerate(zip(bounds, bounds[1:]))):
+        part = Part(reduction, axis, x.shape[axis], size, *span)
+        steps = [(*key(f"chunk-{name}", place, other), number) for number in range(len(batches))]
+        for number, batch in enumerate(batches):
+            fold = functools.partial(_reduce_chunks, part, not is_ordered or batch is batches[-1])
+            before = steps[number - 1] if is_ordered and number else None
+            tasks[steps[number]] = (fold, [chunk(each, other) for each in batch], before)
+        final = steps[-1] if is_ordered else _add_merges(tasks, steps, part, key(f"merge-{name}", place, other))
+        tasks[key(name, place, other)] = tasks.pop(final)
+    cuts = (*x.chunks[:axis], tuple(np.diff(bounds).tolist()), *x.chunks[axis + 1 :])
+    graph = HighLevelGraph.from_collections(name, tasks, dependencies=[x, ids] if counts is None else [x, ids, counts])
+    return da.Array(graph, name, cuts, meta=meta_like(x, x.ndim, dtype))
 
 
 def _checked(reduction: Reduction, x: Any, ids: Any, num_segments: Any, axis: Any) -> Tuple[Any, Any, int, int]:
@@ -107,15 +120,28 @@ def _copy_on_host(call: Call, ids: Any) -> np.ndarray:
 
 
 def _result_bounds(x: Any, axis: int, size: int, itemsize: int) -> List[int]:
-    """Cuts the groups so that no chunk of the result is much larger than one of the data."""
+    """Cut the groups so that no chunk of the result is larger than Dask's ``array.chunk-size``."""
+    import dask.config
+    from dask.utils import parse_bytes
+
     row_bytes = product(x.chunksize[:axis] + x.chunksize[axis + 1 :]) * itemsize
-    most_bytes = max(2 * product(x.chunksize) * x.dtype.itemsize, _SMALLEST_RESULT_CHUNK)
-    return [*range(0, max(size, 1), max(1, most_bytes // max(row_bytes, 8))), size]
+    most_bytes = parse_bytes(dask.config.get("array.chunk-size"))
+    return [*range(0, max(size, 1), max(1, most_bytes // max(row_bytes, 1))), size]
 
 
-def _add_merges(tasks: Dict[Key, Any], keys: List[Key], reduction: Reduction, axis: int, prefix: Key) -> Key:
+def _batches(first_rows: List[int], fewest_rows: int) -> List[range]:
+    """Return the numbers of each task's chunks."""
+    batches, start, count = [], 0, len(first_rows) - 1
+    for stop in range(1, count):
+        if first_rows[stop] - first_rows[start] >= fewest_rows:
+            batches.append(range(start, stop))
+            start = stop
+    return [*batches, range(start, count)]
+
+
+def _add_merges(tasks: Dict[Key, Any], keys: List[Key], part: Part, prefix: Key) -> Key:
     """Gives the key of the tree's root."""
-    merge, numbers = functools.partial(_merge, reduction, axis), itertools.count()
+    merge, numbers = functools.partial(_merge, part), itertools.count()
     while len(keys) > 1:
         batches = [keys[start : start + _MERGED_AT_ONCE] for start in range(0, len(keys), _MERGED_AT_ONCE)]
         keys = [(*prefix, next(numbers)) for _ in batches]
@@ -123,25 +149,42 @@ def _add_merges(tasks: Dict[Key, Any], keys: List[Key], reduction: Reduction, ax
     return keys[0]
 
 
-def _reduce_chunk(
-    reduction: Reduction, size: int, axis: int, span: Tuple[int, int], first_row: int, is_last: bool,
-    x: Any, ids: Any, before: Optional[Unfinished],
-) -> Any:  # fmt: skip
-    """Of the groups in ``span``. The others count as padding."""
-    low, high = span
-
-    def check(call: Call) -> None:
-        checked_size(call, ids_vector(call, ids), size, first_row)
-
-    Call(reduction.op, "segment_ids", ids).run(check)
-    if high - low < size:
-        ids = convert(reduction.op, "segment_ids", ids, np.dtype(np.int64), None)
-        ids = (ids - (low - 1)) * ((low <= ids) & (ids < high)) - 1
-    return Call(reduction.op, "data", x).run(reduce, reduction, x, ids, high - low, axis, before, is_last)
+def _reduce_chunks(part: Part, is_last: bool, chunks: List[Any], before: Optional[Unfinished]) -> Any:
+    """Go on from ``before``. A chunk is ``Condensed``, or else its data, its ids and its first row."""
+    op = part.reduction.op
+    state = before and Unfinished(_copy(op, before.table), tuple([_copy(op, x) for x in before.carry]))
+    for chunk in chunks:
+        x, ids = chunk[:2]
+        if not isinstance(chunk, Condensed):
+            ids = _ids_in_part(part, ids, chunk[2])
+        state = _reduce_rows(part, x, ids, state, max(part.rows, 1))
+        if isinstance(chunk, Condensed):
+            Call(op, "data", x).run(add_whole_blocks, chunk, state)
+    return _reduce_rows(part, x[(slice(None),) * part.axis + (slice(0),)], [], state) if is_last else state
 
 
-def _merge(reduction: Reduction, axis: int, table: Any, *others: Any) -> Any:
-    rows = np.arange(table.shape[axis])
+def _ids_in_part(part: Part, ids: Any, first_row: int) -> Any:
+    """Check a chunk's ids, and count them from the part's first. Those of other parts become padding."""
+    op, low, high = part.reduction.op, part.low, part.high
+    Call(op, "segment_ids", ids).run(lambda call: checked_size(call, ids_vector(call, ids), part.size, first_row))
+    if high - low == part.size:
+        return ids
+    ids = convert(op, "segment_ids", ids, np.dtype(np.int64), None)
+    return (ids - (low - 1)) * ((low <= ids) & (ids < high)) - 1
+
+
+def _merge(part: Part, table: Any, *others: Any) -> Any:
+    table = _copy(part.reduction.op, table)
     for x in others:
-        table = Call(reduction.op, "data", x).run(reduce, reduction, x, rows, len(rows), axis, Unfinished(table, None))
+        table = _reduce_rows(part, x, np.arange(part.high - part.low), Unfinished(table))
     return table
+
+
+def _reduce_rows(part: Part, x: Any, ids: Any, before: Optional[Unfinished], rows_to_come: int = 0) -> Any:
+    call = Call(part.reduction.op, "data", x)
+    return call.run(reduce, part.reduction, x, ids, part.high - part.low, part.axis, before, rows_to_come)
+
+
+def _copy(op: str, x: Any) -> Any:
+    """Another task's result must not change, as Dask may use it again."""
+    return Call(op, "data", x).run(lambda call: call.result(call.memory.copy(call.array("data", x), x.dtype)))

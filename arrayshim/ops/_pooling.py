@@ -14,11 +14,10 @@ from .._core.traits import FiniteCheck, Traits
 from ._arguments import checked_lengths, lengths_array
 from ._fast_gpu import try_gpu_max, try_gpu_sum
 from ._fast_paths import try_fast_max, try_fast_sum
-from ._rows import as_matrix, checked_rows
+from ._rows import as_matrix, checked_rows, dtype_of_sums
 from ._types import Array, ArrayLike
 
 _LONGEST_FOR_WHICH = 2**31
-_WIDENED = {"b": np.dtype(np.int64), "i": np.dtype(np.int64), "u": np.dtype(np.uint64)}
 
 _TRAITS = Traits(
     bit_exact=True,
@@ -34,7 +33,8 @@ _TRAITS = Traits(
 def reduce_sum(X: ArrayLike, lengths: ArrayLike) -> Array:
     """Sum each segment of consecutive rows.
 
-    Replaces thinc's ``reduce_sum``. Rows are added in order from +0, so the result has the same bits on every backend.
+    Replaces thinc's ``reduce_sum``. Rows are added in a fixed order, so the result has the same bits on every backend.
+    It does not drift: the error is within 1e-5 of the sum of the magnitudes for float32, and 1e-10 for float64.
 
     Parameters
     ----------
@@ -69,7 +69,7 @@ def reduce_mean(X: ArrayLike, lengths: ArrayLike) -> Array:
     Parameters
     ----------
     X : array_like, shape (rows, ...)
-        Float or complex.
+        Integers and bools count as float64.
     lengths : array_like of int, shape (segments,)
         The rows in each segment, which may be 0. They may be host data beside a device array.
 
@@ -130,19 +130,15 @@ def reduce_max(X: ArrayLike, lengths: ArrayLike) -> Tuple[Array, Array]:
 
 def _sum_or_mean(op: str, X: Any, lengths: Any, mean: bool) -> Any:
     is_numpys = type(X) is np.ndarray
-    pooled = try_fast_sum(X, lengths, mean, _dtype_of_sums) if is_numpys else try_gpu_sum(X, lengths, mean)
+    pooled = try_fast_sum(X, lengths, mean) if is_numpys else try_gpu_sum(X, lengths, mean)
     return Call(op, "X", X).run(_sum, X, lengths, mean) if pooled is None else pooled
 
 
-def _dtype_of_sums(dtype: np.dtype) -> np.dtype:
-    return _WIDENED.get(dtype.kind, dtype)
-
-
 def _sum(call: Call, data: Any, given_lengths: Any, mean: bool) -> Any:
-    X = checked_rows(call, "X", data, "fc" if mean else "biufc")
+    X = checked_rows(call, "X", data, "biufc")
     backend = call.backend(X)
     lengths = _lengths_of_rows(call, backend, X, given_lengths)
-    dtype = _dtype_of_sums(X.dtype)
+    dtype = dtype_of_sums(X.dtype, mean)
     if X.size == 0:
         return call.result(backend.zeros(lengths.shape + X.shape[1:], dtype))
     stored = unbroadcast(X, 1)

@@ -2,10 +2,20 @@
 
 from typing import Any
 
+import numpy as np
+
 from .._backends.interface import Backend, real_dtype
 from .._base.geometry import product
 from .._core.call import Call
 from ._arguments import check_has_rows
+
+_WIDENED = {"b": np.dtype(np.int64), "i": np.dtype(np.int64), "u": np.dtype(np.uint64)}
+_FLOAT64 = np.dtype(np.float64)
+
+
+def dtype_of_sums(dtype: np.dtype, mean: bool) -> np.dtype:
+    """Return the dtype of the sums or the means of such rows, which is NumPy's on a 64-bit Linux."""
+    return dtype if dtype.kind in "fc" else _FLOAT64 if mean else _WIDENED[dtype.kind]
 
 
 def checked_rows(call: Call, name: str, data: Any, kinds: str) -> Any:

@@ -6,17 +6,20 @@ import numpy as np
 
 from .._backends.exponential import HIGH, LOW, WHOLE
 from .._backends.interface import ADD, MAX, Grouping
+from .._backends.summation import Carry, count_slots, term_dtype, total_dtype
 from .._base.dtypes import promoted
-from .._base.geometry import blocks, is_aligned, stored_bytes, unbroadcast
+from .._base.geometry import blocks, is_aligned, product, stored_bytes, unbroadcast
 from .._core.call import Call
 from ._arguments import checked_axis
 from ._groups import Groups, check_size, grouping_for
 from ._pieces import SPARE_BYTES
-from ._rows import checked_rows
+from ._rows import checked_rows, dtype_of_sums
 from ._segment_ids import check_one_id_per_row, checked_size, ids_vector
 
 _INT64 = np.dtype(np.int64)
-_BYTES_PER_ID = 16  # an int64, and a copy on its way to the device or while it is counted
+_BYTES_PER_COPIED_ID = 16  # an int64, and a copy on its way to the device
+_CELLS_PER_RENUMBERED_ID = 16  # of a table, which take as long to fill as an id takes to renumber
+_FEW_CELLS = 1 << 14
 _SOFTMAX_ROW_COPIES = 8  # in the dtype of the totals, that a backend may make of the row which it is working on
 
 
@@ -27,19 +30,18 @@ class Reduction(NamedTuple):
     is_mean: bool = False
 
     def result_dtype(self, dtype: np.dtype) -> np.dtype:
-        widened = {"b": np.int64, "i": np.int64, "u": np.uint64} if self.combine == ADD else {}
-        return np.dtype(widened.get(dtype.kind, dtype))
+        return dtype_of_sums(dtype, self.is_mean) if self.combine == ADD else dtype
 
-    def table_dtype(self, dtype: np.dtype) -> np.dtype:
-        """float16 is added in float32."""
-        return np.dtype(np.float32) if self.combine == ADD and dtype.char == "e" else self.result_dtype(dtype)
+    def adds_floats(self, dtype: np.dtype) -> bool:
+        """Return whether the order of the rows matters."""
+        return self.combine == ADD and self.result_dtype(dtype).kind in "fc"
 
 
 class Unfinished(NamedTuple):
     """A reduction of the first rows, in the user's kind of array."""
 
     table: Any
-    counts: Any  # for a mean
+    carry: Tuple[Any, ...] = ()  # for a sum of floats
 
 
 class Segments:
@@ -48,7 +50,7 @@ class Segments:
     def __init__(self, call: Call, name: str, x: Any, segment_ids: Any, num_segments: Any, axis: Any) -> None:
         self.axis = checked_axis(call.op, axis, x.ndim)
         self.backend = call.backend(x)
-        self._shape = x.shape
+        self._shape, self._is_on_host = x.shape, call.gpu is None
         self._whole: Optional[Grouping[Any]] = None
         if isinstance(segment_ids, Groups):
             check_size(call.op, segment_ids, num_segments)
@@ -69,11 +71,17 @@ class Segments:
         """A view with the ids' axis first."""
         return x.transpose([self.axis, *range(self.axis), *range(self.axis + 1, x.ndim)]) if self.axis else x
 
+    def rows_per_piece(self) -> int:
+        if self._whole is not None:
+            return max(1, self._ids.size)
+        copy_bytes = 0 if self._are_ready(self._ids) else _BYTES_PER_COPIED_ID
+        return max(1, self.spare_bytes // max(1, copy_bytes + self.backend.ordering_scratch()))
+
     def pieces(self) -> Iterator[Tuple[slice, Grouping[Any]]]:
         """Consecutive rows and their ids: at least one piece. If it is the only one, it is ordered at most once."""
         count = self._ids.size
         if self._whole is None:
-            step = max(1, self.spare_bytes // (_BYTES_PER_ID + self.backend.ordering_scratch()))
+            step = self.rows_per_piece()
             if step < count:
                 for start in range(0, count, step):
                     yield slice(start, min(start + step, count)), self._grouping(self._ids[start : start + step])
@@ -81,42 +89,58 @@ class Segments:
             self._whole = self._grouping(self._ids)
         yield slice(0, count), self._whole
 
-    def _grouping(self, ids: Any) -> Grouping[Any]:
+    def drop_empty_groups(self, width: int) -> None:
+        """Renumber the ids if a table of all the groups would cost more. The result must not show their numbers."""
+        count = self._ids.size
+        if self.size > 2 * count and self.size * width > _CELLS_PER_RENUMBERED_ID * count + _FEW_CELLS:
+            self._ids = self.backend.renumber_ids((self._whole or self._grouping(self._ids)).ids, self.size)
+            self.size, self._whole = count, Grouping(self._ids, count)
+
+    def _are_ready(self, ids: Any) -> bool:
+        """Return whether a primitive can take these ids without a copy."""
         if isinstance(ids, np.ndarray):
-            ids = self.backend.upload(np.ascontiguousarray(ids, _INT64))
-        elif not (ids.dtype == _INT64 and ids.is_contiguous and is_aligned(ids)):
-            ids = self.backend.copy(ids, _INT64)
-        return Grouping(ids, self.size)
+            return self._is_on_host and ids.dtype == _INT64 and ids.flags.c_contiguous
+        return ids.dtype == _INT64 and ids.is_contiguous and is_aligned(ids)
+
+    def _grouping(self, ids: Any) -> Grouping[Any]:
+        if self._are_ready(ids):
+            return Grouping(ids, self.size)
+        if isinstance(ids, np.ndarray):
+            return Grouping(self.backend.upload(np.ascontiguousarray(ids, _INT64)), self.size)
+        return Grouping(self.backend.copy(ids, _INT64), self.size)
 
 
 def reduce(
     call: Call, reduction: Reduction, data: Any, segment_ids: Any, num_segments: Any, axis: Any,
-    before: Optional[Unfinished] = None, is_last: bool = True,
+    before: Optional[Unfinished] = None, rows_to_come: int = 0,
 ) -> Any:  # fmt: skip
-    """The result, or if more rows are to come an ``Unfinished``, which the next call takes as ``before``."""
+    """Return the result; or if up to ``rows_to_come`` will follow, a ``before`` for the next call to change."""
     x = checked_rows(call, "data", data, reduction.kinds)
     segments = Segments(call, "data", x, segment_ids, num_segments, axis)
-    backend, dtype, rows = segments.backend, reduction.table_dtype(x.dtype), segments.rows(x)
-    if before is None:
-        table, counts = backend.empty(segments.table_shape, dtype), None
+    backend, dtype, rows = segments.backend, reduction.result_dtype(x.dtype), segments.rows(x)
+    count, adds_floats, carry = rows.shape[0], reduction.adds_floats(x.dtype), None
+    if before is not None:
+        table, *kept = (call.view("an earlier chunk's result", each) for each in (before.table, *before.carry))
+        carry = Carry(*kept) if kept else None
+    elif adds_floats and (rows_to_come or count > segments.rows_per_piece()):
+        table = backend.zeros(segments.table_shape, term_dtype(dtype))
+        shape = (count_slots(segments.size, count + rows_to_come), *rows.shape[1:])
+        counts, slots = (backend.zeros((segments.size + extra,), _INT64) for extra in (0, 1))
+        carry = Carry(counts, slots, backend.zeros(shape, total_dtype(dtype)))
     else:
-        table, counts = (None if each is None else _copy_of(call, each) for each in before)
-    assert table is not None
+        table = backend.empty(segments.table_shape, dtype)
+    cells = segments.rows(table)
     for cut, grouping in segments.pieces() if table.size else ():
-        is_new, is_final = before is None and cut.start == 0, is_last and cut.stop == rows.shape[0]
-        if reduction.is_mean and is_new and is_final:
-            counts = backend.count_ids(grouping)
-        elif reduction.is_mean:
-            counts = backend.empty((segments.size,), _INT64) if is_new else counts
-            ones = backend.broadcast(backend.upload(np.ones(1, _INT64)), grouping.ids.shape)
-            backend.fold_groups(ADD, counts, ones, grouping, is_new)
-        divisors = counts if is_final else None
-        backend.fold_groups(reduction.combine, segments.rows(table), rows[cut], grouping, is_new, divisors)
+        if adds_floats:
+            is_last = not rows_to_come and cut.stop == count
+            backend.sum_groups(cells, rows[cut], grouping, reduction.is_mean, carry, is_last)
+        else:
+            backend.fold_groups(reduction.combine, cells, rows[cut], grouping, before is None and cut.start == 0)
         del grouping  # before the next one is made
-    if not is_last:
-        return Unfinished(call.result(table), None if counts is None else call.result(counts))
-    wanted = reduction.result_dtype(x.dtype)
-    return call.result(table if wanted == dtype else backend.copy(table, wanted))
+    if rows_to_come:
+        return Unfinished(call.result(table), tuple(map(call.result, carry or ())))
+    del carry
+    return call.result(table if table.dtype == dtype else backend.copy(table, dtype))
 
 
 def find_extremes(call: Call, combine: int, data: Any, segment_ids: Any, num_segments: Any, axis: Any) -> Any:
@@ -180,12 +204,8 @@ def _column_blocks(segments: Segments, arrays: List[Any], result_bytes: int) -> 
     """Zeroed totals, and views of the arrays' rows: of all their columns, unless the tables would be too large."""
     arrays, dtype = [segments.rows(x) for x in arrays], arrays[0].dtype
     wide = np.promote_types(dtype, np.float64)
+    segments.drop_empty_groups(product(arrays[0].shape[1:]))
     column_bytes = segments.size * (wide.itemsize + dtype.itemsize) + _SOFTMAX_ROW_COPIES * wide.itemsize
     for block in blocks(arrays[0].shape[1:], (result_bytes + SPARE_BYTES // 4) // column_bytes):
         views = [x[(slice(None), *block)] for x in arrays]
         yield segments.backend.zeros((segments.size, *views[0].shape[1:]), wide), views
-
-
-def _copy_of(call: Call, x: Any) -> Any:
-    view = call.array("an earlier chunk's result", x)
-    return call.memory.copy(view, view.dtype)

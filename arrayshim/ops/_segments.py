@@ -19,7 +19,7 @@ from ._types import Array, ArrayLike
 SegmentIds = Union[ArrayLike, Groups]
 
 _SUM = plan.Reduction("segment_sum", ADD, "biufc")
-_MEAN = plan.Reduction("segment_mean", ADD, "fc", is_mean=True)
+_MEAN = plan.Reduction("segment_mean", ADD, "biufc", is_mean=True)
 _MAX = plan.Reduction("segment_max", MAX, "biuf")
 _MIN = plan.Reduction("segment_min", MIN, "biuf")
 
@@ -52,8 +52,8 @@ def segment_sum(
 ) -> Array:
     """Sum the rows of each group.
 
-    Replaces ``jax.ops.segment_sum`` and torch_scatter's ``scatter_sum``. A group's rows are added in order from +0, as
-    by `reduce_sum`, so the result has the same bits on every backend.
+    Replaces ``jax.ops.segment_sum`` and torch_scatter's ``scatter_sum``. A group's rows are added as by `reduce_sum`,
+    so the result does not drift, and has the same bits on every backend.
 
     Parameters
     ----------
@@ -98,7 +98,7 @@ def segment_mean(
     Parameters
     ----------
     data : array_like
-        Float or complex.
+        Integers and bools count as float64.
         A Dask array gives a lazy result with the same bits, and needs ``num_segments``.
     segment_ids : array_like of int, or Groups
         One for each position along ``axis``, in any order. -1 is padding, which belongs to no group. They may be host

@@ -126,13 +126,7 @@ GRADIENT_FAILURES = [
 RECORDS = [
     Record("group", some.INTEGERS, groupings, judge_group, GROUP_FAILURES),
     Record("segment_sum", some.NUMBERS, reductions, bit_for_bit(oracle.segment_sum), failures()),
-    Record(
-        "segment_mean",
-        some.FLOATS + some.COMPLEXES,
-        reductions,
-        bit_for_bit(oracle.segment_mean),
-        failures(1, ["int8"]),
-    ),
+    Record("segment_mean", some.NUMBERS, reductions, bit_for_bit(oracle.segment_mean), failures()),
     *(
         Record(op, some.REALS, reductions, bit_for_bit(getattr(oracle, op)), failures(1, ["complex64"]))
         for op in ("segment_max", "segment_min", "segment_argmax", "segment_argmin")

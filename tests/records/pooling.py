@@ -80,7 +80,7 @@ mean = functools.partial(oracle.reduce_sum, mean=True)
 mean_backprop = functools.partial(oracle.backprop, mean=True)
 RECORDS = [
     Record("reduce_sum", some.NUMBERS, forwards, bit_for_bit(oracle.reduce_sum), FORWARD_FAILURES),
-    Record("reduce_mean", INEXACT, forwards, bit_for_bit(mean), FORWARD_FAILURES + NO_INTEGERS),
+    Record("reduce_mean", some.NUMBERS, forwards, bit_for_bit(mean), FORWARD_FAILURES),
     Record("reduce_max", some.REALS, forwards, bit_for_bit(oracle.reduce_max), FORWARD_FAILURES + NO_COMPLEX),
     Record("backprop_reduce_sum", some.NUMBERS, backwards, bit_for_bit(oracle.backprop), BACKWARD_FAILURES),
     Record("backprop_reduce_mean", INEXACT, backwards, bit_for_bit(mean_backprop), BACKWARD_FAILURES + NO_INTEGERS),

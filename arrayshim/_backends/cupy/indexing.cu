@@ -23,14 +23,19 @@ KERNEL append_index(i64* ids, i64 count, i64 is_first, const char* index, i64 st
 
 // Reports the first id that is not in [-1, size), and with `finds_size` the complement of the largest id plus 1.
 KERNEL check_ids(const char* ids, i64 stride, i64 code, i64 count, i64 size, i64 finds_size, u64* report) {
+    __shared__ u64 of_block;  // atomics on one address queue up, so each block reports once
+    if (threadIdx.x == 0) of_block = ~0ULL;
     clear_if_alone(report, 2);
+    __syncthreads();
     i64 largest = -1;
     GRID_LOOP(i, count) {
         i64 id = load_integer(ids + i * stride, (int)code);
         if (id < (kind_of((int)code) == SIGNED ? -1 : 0) || id >= size) record_minimum(report, (u64)i);
         else largest = max(largest, id);
     }
-    if (finds_size && largest >= 0) record_minimum(report + 1, ~(u64)(largest + 1));
+    if (finds_size && largest >= 0) record_minimum(&of_block, ~(u64)(largest + 1));
+    __syncthreads();
+    if (finds_size && threadIdx.x == 0) record_minimum(report + 1, of_block);
 }
 
 KERNEL check_which(const char* which, i64 row_stride, i64 column_stride, i64 code, i64 segments, i64 width,

@@ -122,7 +122,18 @@ KERNEL find_runs(SORT, const i64* words, FOUND) {
     measure_runs(sorted, count, runs, starts, lengths, long_runs, longest_short);
 }
 
-// All of the above, for one block. The passes write to `out` and `spare` by turns.
+// Gives each row the place where its run starts, which stands for its id. Padding keeps -1.
+KERNEL number_runs(SORT, const i64* words, i64* out) {
+    Sequence sorted = {ids, words, lowest, (int)row_bits};
+    GRID_LOOP(i, count) out[i] = ids[i] < 0 ? -1 : sorted.first_above(ids[i] - 1, 0, count);
+}
+
+// Adds the runs' lengths to their groups' counts, and gives a slot to each group that has now filled a block.
+KERNEL count_rows(const i64* lengths, i64 runs, i64 full, i64* counts, u64* slots) {
+    GRID_LOOP(r, runs) if ((counts[r] += lengths[r]) >= full && !slots[r]) slots[r] = atomicAdd(slots + runs, 1ULL) + 1;
+}
+
+// The whole sort, for one block. The passes write to `out` and `spare` by turns.
 KERNEL sort_in_block(SORT, i64 passes, i64* out, i64* spare, FOUND) {
     Sequence source = {ids, 0, lowest, (int)row_bits};
     if (threadIdx.x == 0) long_runs[0] = 0;

@@ -9,7 +9,7 @@ import numpy as np
 
 FILES = (
     "arrays.cu", "indexing.cu", "sort.cu", "scatter.cu", "sums.cu", "folds.cu", "softmax.cu", "segments.cu", "norm.cu",
-    "eigh.cu", "jacobi.cu", "small_scatter.cu",
+    "eigh.cu", "jacobi.cu", "small_scatter.cu", "scatter_in_order.cu",
 )  # fmt: skip
 
 # For each dtype, the macros STORED and WIDE: the type in memory, and the type that it is accumulated in.

@@ -11,6 +11,8 @@ from . import packs as _packs
 from . import scatter as _scatter
 from . import segments as _segments
 from . import softmax as _softmax
+from . import sort as _sort
+from . import sums as _sums
 from .device import Device
 from .view import View
 
@@ -43,8 +45,10 @@ class GpuBackend(Device, Backend[View]):
     ordering_scratch = _groups.ordering_scratch
     upload_grouping = _groups.upload_grouping
     count_ids = _groups.count_ids
+    renumber_ids = _sort.renumber_ids
     take_groups = _groups.take_groups
     fold_groups = _folds.fold_groups
+    sum_groups = _sums.sum_groups
     find_extremes = _folds.find_extremes
 
     exponentiate = _softmax.exponentiate
@@ -58,7 +62,7 @@ class GpuBackend(Device, Backend[View]):
     scale = _norm.scale
     clip_pack = _packs.clip_pack
 
-    sum_segments = _segments.sum_segments
+    sum_segments = _sums.sum_segments
     max_segments = _segments.max_segments
     repeat_rows = _segments.repeat_rows
     check_which = _segments.check_which

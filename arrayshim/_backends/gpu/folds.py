@@ -35,10 +35,9 @@ class Keys(NamedTuple):
 
 
 def fold_groups(
-    device: Device, combine: int, table: View, x: View, grouping: Grouping[View], is_new: bool = False,
-    divisors: Optional[View] = None,
-) -> None:  # fmt: skip
-    fold_runs(device, combine, table, x, runs_of(device, grouping), is_new, divisors.address if divisors else 0)
+    device: Device, combine: int, table: View, x: View, grouping: Grouping[View], is_new: bool = False
+) -> None:
+    fold_runs(device, combine, table, x, runs_of(device, grouping), is_new)
 
 
 def find_extremes(
@@ -48,7 +47,7 @@ def find_extremes(
     fold_in_any_order(device, keys, best, aligned(device, x), runs, first_row == 0, positions, first_row)
 
 
-def fold_runs(device: Device, combine: int, table: View, x: View, runs: Runs, is_new: bool, divisors: int = 0) -> None:
+def fold_runs(device: Device, combine: int, table: View, x: View, runs: Runs, is_new: bool) -> None:
     table, x = table.as_reals(), aligned(device, x).as_reals()
     if combine != ADD or x.dtype.kind != "f":
         keys = keys_for(MAX if combine == ADD and table.dtype.kind == "b" else combine, x.dtype)
@@ -60,8 +59,7 @@ def fold_runs(device: Device, combine: int, table: View, x: View, runs: Runs, is
         if device.loads_vectors:
             columns, vector = as_vectors(columns, (terms, x.dtype.itemsize), (cells, cell_size))
         walk = walk_of(device, runs, x.shape[0], columns, vector)
-        arguments = (terms, cells, cell_size, is_new, divisors)
-        launch_on_runs(device, "sum_runs", runs, walk, columns, vector, *arguments, dtype=x.dtype)
+        launch_on_runs(device, "sum_runs", runs, walk, columns, vector, terms, cells, cell_size, dtype=x.dtype)
 
 
 def fold_in_any_order(

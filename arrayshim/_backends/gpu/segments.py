@@ -1,24 +1,18 @@
-"""Pooling over segments of rows, which are runs of consecutive ones, and its gradients."""
+"""The maxima of segments, which are runs of consecutive rows, and the gradients of pooling."""
 
 from typing import Optional, Tuple, Union
 
 import numpy as np
 
-from ..interface import ADD, MAX, segment_starts
+from ..interface import MAX, segment_starts
 from .arrays import aligned, assign, flags, upload
 from .device import Device, dtype_code
-from .folds import fold_in_any_order, fold_runs, keys_for
+from .folds import fold_in_any_order, keys_for
 from .runs import upload_runs
 from .view import View
 
 _WARP = 32
 _INT32 = np.dtype(np.int32)
-
-
-def sum_segments(device: Device, x: View, lengths: np.ndarray, mean: bool, dtype: np.dtype) -> View:
-    sums, runs = device.empty((len(lengths), x.shape[1]), dtype), upload_runs(device, lengths)
-    fold_runs(device, ADD, sums, x, runs, True, runs.lengths if mean else 0)
-    return sums
 
 
 def max_segments(device: Device, x: View, lengths: np.ndarray) -> Tuple[View, View]:

@@ -34,6 +34,13 @@ class Found(NamedTuple):
     longest_short: int
 
 
+def renumber_ids(device: Device, ids: View, size: int) -> View:
+    runs, result = sort_into_runs(device, ids, size, has_padding=True, is_dense=False), device.empty(ids.shape, INT64)
+    row_bits = max(runs.row_mask, 0).bit_length()
+    device.launch("number_runs", ids.size, Sort(ids.address, ids.size, -1, row_bits), runs.words, result)
+    return result
+
+
 def sort_into_runs(device: Device, ids: View, size: int, has_padding: bool, is_dense: bool) -> Runs:
     """For contiguous int64 ids below ``size``. With ``is_dense`` each of those has a run, if only an empty one."""
     count, block, longest_short = ids.size, device.block, shortest_long_run(device) - 1

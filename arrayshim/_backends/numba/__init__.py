@@ -13,6 +13,7 @@ from . import probe as _probe
 from . import scatter as _scatter
 from . import segments as _segments
 from . import softmax as _softmax
+from . import sums as _sums
 from . import tables as _tables
 
 
@@ -38,6 +39,7 @@ class NumbaBackend(NumpyBackend):
     order_by_id = staticmethod(_groups.order_by_id)
     ordering_scratch = staticmethod(_groups.ordering_scratch)
     fold_groups = staticmethod(_scatter.fold_groups)
+    sum_groups = staticmethod(_sums.sum_groups)
     find_extremes = staticmethod(_groups.find_extremes)
 
     exponentiate = staticmethod(_softmax.exponentiate)
@@ -51,9 +53,9 @@ class NumbaBackend(NumpyBackend):
     clip_pack = staticmethod(_packs.clip_pack)
     short_norm = staticmethod(_norm.short_norm)
 
-    sum_segments = staticmethod(_segments.sum_segments)
+    sum_segments = staticmethod(_sums.sum_segments)
     max_segments = staticmethod(_segments.max_segments)
-    try_fast_sum_segments = staticmethod(_segments.try_fast_sum_segments)
+    try_fast_sum_segments = staticmethod(_sums.try_fast_sum_segments)
     try_fast_max_segments = staticmethod(_segments.try_fast_max_segments)
     place_rows = staticmethod(_segments.place_rows)
 

@@ -3,13 +3,14 @@
 A run is one column of one segment. The kernels take the transposed matrix.
 """
 
-from typing import Any
+from typing import Any, Tuple
 
 import numpy as np
 
+from ..summation import SUM_BLOCK
 from .kernel import Kernel, helper, inlined
 from .lanes import any_lane, first_lane, largest_lane, where
-from .memory import load
+from .memory import as_total, load
 from .rows import share
 
 SHORTEST_RUN = 32  # on average, for these kernels to pay. Also their number of lanes
@@ -21,18 +22,44 @@ def _run(columns: np.ndarray, starts: np.ndarray, number: int) -> np.ndarray:
     return columns[number - segment * len(columns)][starts[segment] : starts[segment + 1]]
 
 
+@inlined
+def _add_four(zero: Any, a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray, count: int) -> Tuple[Any, ...]:
+    """Add the first terms of four runs side by side, as each addition must wait for the one before it."""
+    of_a = of_b = of_c = of_d = zero
+    for row in range(count):
+        of_a, of_b, of_c, of_d = of_a + a[row], of_b + b[row], of_c + c[row], of_d + d[row]
+    return of_a, of_b, of_c, of_d
+
+
 @helper
-def _finish_sum(total: Any, run: np.ndarray, done: int, sums: np.ndarray, number: int, mean: bool) -> None:
-    for i in range(done, len(run)):
-        total += run[np.uint64(i)]
-    sums[number] = total
+def _add_later_blocks(total: Any, zero: Any, run: np.ndarray) -> Any:
+    first = SUM_BLOCK
+    while first + 4 * SUM_BLOCK <= len(run):
+        a = run[first:]
+        of_a, of_b, of_c, of_d = _add_four(zero, a, a[SUM_BLOCK:], a[2 * SUM_BLOCK :], a[3 * SUM_BLOCK :], SUM_BLOCK)
+        total, first = total + of_a + of_b + of_c + of_d, first + 4 * SUM_BLOCK
+    for start in range(first, len(run), SUM_BLOCK):
+        block = zero
+        for i in range(start, min(start + SUM_BLOCK, len(run))):
+            block += run[np.uint64(i)]
+        total += block
+    return total
+
+
+@helper
+def _finish_sum(block: Any, run: np.ndarray, done: int, sums: np.ndarray, number: int, mean: bool) -> None:
+    """``block`` is the sum of the first ``done`` terms, which are not more than a block."""
+    for i in range(done, min(len(run), SUM_BLOCK)):
+        block += run[np.uint64(i)]
+    sums[number] = block
+    if len(run) > SUM_BLOCK:
+        sums[number] = _add_later_blocks(as_total(block), sums.dtype.type(0), run)
     if mean and len(run):
         sums[number] /= sums.dtype.type(len(run))
 
 
 @Kernel
 def sum_runs(sums: np.ndarray, columns: np.ndarray, starts: np.ndarray, mean: bool, part: int, parts: int) -> None:
-    """Four at a time, as each addition must wait for the one before it."""
     first, stop = share(len(sums), part, parts)
     for i in range(first, stop, 4):
         j, k, m = min(i + 1, stop - 1), min(i + 2, stop - 1), min(i + 3, stop - 1)
@@ -42,14 +69,15 @@ def sum_runs(sums: np.ndarray, columns: np.ndarray, starts: np.ndarray, mean: bo
             _run(columns, starts, k),
             _run(columns, starts, m),
         )
-        of_a = of_b = of_c = of_d = sums.dtype.type(0)
-        shortest = min(len(a), len(b), len(c), len(d))
-        for row in range(shortest):
-            of_a, of_b, of_c, of_d = of_a + a[row], of_b + b[row], of_c + c[row], of_d + d[row]
-        _finish_sum(of_a, a, shortest, sums, i, mean)
-        _finish_sum(of_b, b, shortest, sums, j, mean)
-        _finish_sum(of_c, c, shortest, sums, k, mean)
-        _finish_sum(of_d, d, shortest, sums, m, mean)
+        done = min(len(a), len(b), len(c), len(d), SUM_BLOCK)
+        of_a, of_b, of_c, of_d = _add_four(sums.dtype.type(0), a, b, c, d, done)
+        _finish_sum(of_a, a, done, sums, i, mean)
+        if j > i:
+            _finish_sum(of_b, b, done, sums, j, mean)
+        if k > j:
+            _finish_sum(of_c, c, done, sums, k, mean)
+        if m > k:
+            _finish_sum(of_d, d, done, sums, m, mean)
 
 
 @inlined

@@ -78,6 +78,13 @@ def filled(typing: Any, value: Any, count: Any) -> Any:
 
 
 @intrinsic
+def as_total(typing: Any, value: Any) -> Any:
+    """Widen a float to float64. An integer stays as it is, so that one kernel adds both."""
+    wide = types.float64 if isinstance(value, types.Float) else value
+    return wide(value), lambda context, builder, _, values: context.cast(builder, values[0], value, wide)
+
+
+@intrinsic
 def address(typing: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointer = _pointer(context, builder, array, values[0], index, values[1])

@@ -26,9 +26,9 @@ from .rows import (
     prefetch_strip,
 )
 
-_IDS_AT_ONCE = 2048
+IDS_AT_ONCE = 2048
 _IDS_PER_CHECK = 16
-_ROWS_AHEAD = 16
+ROWS_AHEAD = 16
 _SMALL_JOB = 1 << 18  # elements
 _FAST_DTYPES = frozenset(map(np.dtype, ("float32", "float64", "int32", "int64")))
 _FAST_ID_DTYPES = frozenset(map(np.dtype, ("int8", "int16", "int32", "int64")))
@@ -43,19 +43,19 @@ def scatter(combine: int, table: np.ndarray, ids: np.ndarray, values: np.ndarray
         combine = MAX
     table, values, parts = as_numbers(table), as_numbers(values), parts_by_id(table, values)
     if has_wide_rows(table):
-        _fold_wide_rows(parts, [table, np.empty((parts, _IDS_AT_ONCE), np.int64)], ids, values, combine)
+        _fold_wide_rows(parts, [table, np.empty((parts, IDS_AT_ONCE), np.int64)], ids, values, combine)
     else:
         _fold_narrow_rows(1, [table], ids, values, combine)
 
 
 def fold_groups(
-    combine: int, table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], is_new: bool = False,
-    divisors: Optional[np.ndarray] = None,
-) -> None:  # fmt: skip
-    def fold(cells: np.ndarray, values: np.ndarray) -> None:
-        scatter(combine, cells, grouping.ids, values, True)
+    combine: int, table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], is_new: bool = False
+) -> None:
+    fold_matrices(_fold_matrix, combine, table, x, grouping, is_new)
 
-    fold_matrices(fold, combine, table, x, is_new, divisors)
+
+def _fold_matrix(combine: int, table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray]) -> None:
+    scatter(combine, table, grouping.ids, x, True)
 
 
 def scatter_scratch(combine: int, dtype: np.dtype, width: int, is_aligned: bool) -> int:
@@ -88,7 +88,7 @@ def _fast_kernel(dtype: np.dtype, id_dtype: np.dtype, ndim: int) -> Optional[Cal
 
 
 @inlined
-def _fold_lanes(table: np.ndarray, to: int, values: np.ndarray, row: int, column: int, count: int, combine: int) -> int:
+def fold_lanes(table: np.ndarray, to: int, values: np.ndarray, row: int, column: int, count: int, combine: int) -> int:
     old, new = load(table, (to, column), count, table.dtype), load(values, (row, column), count, table.dtype)
     store(
         table, (to, column), old + new if combine == ADD else larger(old, new) if combine == MAX else smaller(old, new)
@@ -97,7 +97,7 @@ def _fold_lanes(table: np.ndarray, to: int, values: np.ndarray, row: int, column
 
 
 @inlined
-def _fold_row(
+def fold_row(
     table: np.ndarray, to: int, values: np.ndarray, row: int, combine: int, later_to: int, later_row: int
 ) -> None:
     """Folds ``values[row]`` into ``table[to]``. A later pair is fetched along the way: all at once it would stall."""
@@ -105,13 +105,13 @@ def _fold_row(
     column, columns = 0, columns_for_lanes(table, values)
     while column + WIDE <= columns:
         cells, terms = prefetch(cells, table, WIDE), prefetch(terms, values, WIDE)
-        column = _fold_lanes(table, to, values, row, column, WIDE, combine)
+        column = fold_lanes(table, to, values, row, column, WIDE, combine)
     prefetch(cells, table, 1)
     prefetch(terms, values, 1)
     while column + NARROW <= columns:
-        column = _fold_lanes(table, to, values, row, column, NARROW, combine)
+        column = fold_lanes(table, to, values, row, column, NARROW, combine)
     while column < table.shape[1]:
-        column = _fold_lanes(table, to, values, row, column, 1, combine)
+        column = fold_lanes(table, to, values, row, column, 1, combine)
 
 
 @inlined
@@ -134,8 +134,8 @@ def _check_and_add_rows(table: np.ndarray, ids: np.ndarray, values: np.ndarray) 
     if values.shape != (len(ids), table.shape[1]) or not _are_in_range(ids, len(table)):
         return False
     for i in range(len(ids)):
-        row, later = ids[i], min(i + _ROWS_AHEAD, len(ids) - 1)
-        _fold_row(table, row + len(table) if row < 0 else row, values, i, ADD, ids[later], later)
+        row, later = ids[i], min(i + ROWS_AHEAD, len(ids) - 1)
+        fold_row(table, row + len(table) if row < 0 else row, values, i, ADD, ids[later], later)
     return True
 
 
@@ -170,23 +170,30 @@ def _check_and_add(table: np.ndarray, ids: np.ndarray, values: np.ndarray, check
     return _add_each(table, ids, values, whole, len(ids))
 
 
+@inlined
+def list_own_rows(own: np.ndarray, ids: np.ndarray, first: int, part: int, parts: int) -> int:
+    """Fill ``own`` with the rows that this part owns among ``len(own)`` from ``first`` on, and return their number."""
+    count = 0
+    for i in range(first, min(first + len(own), len(ids))):  # with no branch to mispredict
+        own[count] = i
+        count += owns(ids[i], part, parts)
+    return count
+
+
 @Kernel
 def _fold_wide_rows(
     table: np.ndarray, scratch: np.ndarray, ids: np.ndarray, values: np.ndarray, combine: int, part: int, parts: int
 ) -> None:
     own = scratch[part]
-    for first in range(0, len(ids), _IDS_AT_ONCE):
-        count = 0
-        for i in range(first, min(first + _IDS_AT_ONCE, len(ids))):  # with no branch to mispredict
-            own[count] = i
-            count += owns(ids[i], part, parts)
+    for first in range(0, len(ids), IDS_AT_ONCE):
+        count = list_own_rows(own, ids, first, part, parts)
         for k in range(count):
-            row, later = own[k], own[min(k + _ROWS_AHEAD, count - 1)]
-            _fold_row(table, ids[row], values, row, combine, ids[later], later)
+            row, later = own[k], own[min(k + ROWS_AHEAD, count - 1)]
+            fold_row(table, ids[row], values, row, combine, ids[later], later)
 
 
 @inlined
-def _fold_strips(
+def fold_strips(
     table: np.ndarray, ids: np.ndarray, values: np.ndarray, rows: Tuple[int, int], column: int, count: int, combine: int
 ) -> int:
     while column + count <= (table.shape[1] if count == 1 else columns_for_lanes(table, values)):
@@ -195,7 +202,7 @@ def _fold_strips(
                 prefetch_strip(table, values, ids, row, column)
             to = ids[np.uint64(row)]
             if to >= 0:
-                _fold_lanes(table, to, values, row, column, count, combine)
+                fold_lanes(table, to, values, row, column, count, combine)
         column += count
     return column
 
@@ -207,6 +214,6 @@ def _fold_narrow_rows(
     """A block of rows at a time, in strips of columns: a loop over each row's columns would cost more than they do."""
     for first in range(0, len(ids), BLOCK_ROWS):
         rows = first, min(first + BLOCK_ROWS, len(ids))
-        column = _fold_strips(table, ids, values, rows, 0, MEDIUM, combine)
-        column = _fold_strips(table, ids, values, rows, column, NARROW, combine)
-        _fold_strips(table, ids, values, rows, column, 1, combine)
+        column = fold_strips(table, ids, values, rows, 0, MEDIUM, combine)
+        column = fold_strips(table, ids, values, rows, column, NARROW, combine)
+        fold_strips(table, ids, values, rows, column, 1, combine)

@@ -1,4 +1,4 @@
-"""Pooling over segments of rows. Threads take whole segments.
+"""The maxima of segments of rows, and their gradient. Threads take whole segments.
 
 A segment is taken in blocks of rows that fit the cache, and a block in strips of columns that fit the registers.
 """
@@ -10,7 +10,7 @@ import numba
 import numpy as np
 
 from ..interface import segment_starts
-from .down_columns import SHORTEST_RUN, max_runs, sum_runs
+from .down_columns import SHORTEST_RUN, max_runs
 from .kernel import Kernel, compiled, inlined
 from .lanes import any_lane, where
 from .memory import address, load, prefetch, store
@@ -19,26 +19,17 @@ from .threads import parts_for
 
 Place = Tuple[int, int]  # the next column, and the next address to prefetch: memory is fetched in order all the same
 
-_STRIP = 32
+STRIP = 32
 _BLOCK_ROWS = 48
-
-
-def sum_segments(x: np.ndarray, lengths: np.ndarray, mean: bool, dtype: np.dtype) -> np.ndarray:
-    return _sums(x, segment_starts(lengths), mean, dtype)
 
 
 def max_segments(x: np.ndarray, lengths: np.ndarray) -> Tuple[np.ndarray, np.ndarray]:
     return _maxes(x, segment_starts(lengths))
 
 
-def try_fast_sum_segments(x: np.ndarray, lengths: np.ndarray, mean: bool, dtype: np.dtype) -> Optional[np.ndarray]:
-    starts = np.empty(len(lengths) + 1, np.int64)
-    return _sums(x, starts, mean, dtype) if _starts_kernel()(starts, lengths, len(x)) else None
-
-
 def try_fast_max_segments(x: np.ndarray, lengths: np.ndarray) -> Optional[Tuple[np.ndarray, np.ndarray]]:
     starts = np.empty(len(lengths) + 1, np.int64)
-    return _maxes(x, starts) if _starts_kernel()(starts, lengths, len(x)) else None
+    return _maxes(x, starts) if starts_kernel()(starts, lengths, len(x)) else None
 
 
 def place_rows(rows: np.ndarray, which: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -46,15 +37,6 @@ def place_rows(rows: np.ndarray, which: np.ndarray, lengths: np.ndarray) -> np.n
     result = np.zeros((starts[-1], rows.shape[1]), rows.dtype)
     _place(parts_for(rows.size), [result], rows, which.astype(np.int64, copy=False), starts)
     return result
-
-
-def _sums(x: np.ndarray, starts: np.ndarray, mean: bool, dtype: np.dtype) -> np.ndarray:
-    sums = np.empty((len(starts) - 1, x.shape[1]), dtype)
-    if len(x) >= SHORTEST_RUN * len(sums) and (x.shape[1] < NARROW or x.strides[1] != x.itemsize):
-        sum_runs(parts_for(x.size), [sums.ravel()], as_numbers(x).T, starts, mean)
-    else:
-        _sum(parts_for(x.size), [sums], as_numbers(x), starts, mean)
-    return sums
 
 
 def _maxes(x: np.ndarray, starts: np.ndarray) -> Tuple[np.ndarray, np.ndarray]:
@@ -68,7 +50,7 @@ def _maxes(x: np.ndarray, starts: np.ndarray) -> Tuple[np.ndarray, np.ndarray]:
 
 
 @functools.lru_cache(maxsize=None)
-def _starts_kernel() -> Callable[..., bool]:
+def starts_kernel() -> Callable[..., bool]:
     return compiled(_check_and_add_up, (numba.int64[::1], numba.int64[::1], numba.int64))
 
 
@@ -80,39 +62,6 @@ def _check_and_add_up(starts: np.ndarray, lengths: np.ndarray, rows: int) -> boo
         total += lengths[i]
         starts[i + 1] = total
     return total == rows
-
-
-@inlined
-def _sum_strips(
-    sums: np.ndarray, segment: int, x: np.ndarray, rows: Tuple[int, int], place: Place, count: int
-) -> Place:
-    column, cursor = place
-    while column + count <= (x.shape[1] if count == 1 else columns_for_lanes(sums, x)):
-        total = load(sums, (segment, column), count, sums.dtype)
-        for row in range(rows[0], rows[1]):
-            cursor = prefetch(cursor, x, count)
-            total += load(x, (row, column), count, sums.dtype)
-        store(sums, (segment, column), total)
-        column += count
-    return column, cursor
-
-
-@Kernel
-def _sum(sums: np.ndarray, x: np.ndarray, starts: np.ndarray, mean: bool, part: int, parts: int) -> None:
-    first, stop = share(len(sums), part, parts)
-    for segment in range(first, stop):
-        start, end = starts[segment], starts[segment + 1]
-        for column in range(x.shape[1]):
-            sums[segment, column] = 0
-        for row in range(start, end, _BLOCK_ROWS):
-            rows = row, min(row + _BLOCK_ROWS, end)
-            place = _sum_strips(sums, segment, x, rows, (0, address(x, (row, 0)) + AHEAD), _STRIP)
-            place = _sum_strips(sums, segment, x, rows, place, NARROW)
-            _sum_strips(sums, segment, x, rows, place, 1)
-        if mean and end > start:
-            divisor = sums.dtype.type(end - start)
-            for column in range(x.shape[1]):
-                sums[segment, column] /= divisor
 
 
 @inlined
@@ -152,7 +101,7 @@ def _max(maxes: np.ndarray, which: np.ndarray, x: np.ndarray, starts: np.ndarray
         for row in range(start, end, _BLOCK_ROWS):
             rows = row, min(row + _BLOCK_ROWS, end)
             place = 0, address(x, (row, 0)) + AHEAD
-            place = _max_strips(maxes, which, segment, x, start, rows, place, _STRIP)
+            place = _max_strips(maxes, which, segment, x, start, rows, place, STRIP)
             place = _max_strips(maxes, which, segment, x, start, rows, place, NARROW)
             _max_strips(maxes, which, segment, x, start, rows, place, 1)
 

@@ -18,9 +18,18 @@ def zeros(shape: Shape, dtype: np.dtype) -> np.ndarray:
     return _on_a_cache_line(np.zeros, shape, dtype)
 
 
-def _on_a_cache_line(allocate: Callable[..., np.ndarray], shape: Shape, dtype: np.dtype) -> np.ndarray:
+def copy_for_threads(x: np.ndarray) -> np.ndarray:
+    """Copy an array so that its eights of int64, which threads own, share no cache line."""
+    result = _on_a_cache_line(np.empty, x.shape, x.dtype, 0)
+    result[...] = x
+    return result
+
+
+def _on_a_cache_line(
+    allocate: Callable[..., np.ndarray], shape: Shape, dtype: np.dtype, fewest_bytes: int = _FEWEST_BYTES
+) -> np.ndarray:
     size = product(shape) * dtype.itemsize
-    if size < _FEWEST_BYTES:
+    if size < fewest_bytes:
         return allocate(shape, dtype)
     memory = allocate(size + CACHE_LINE, np.uint8)
     return np.ndarray(shape, dtype, memory, -address_of(memory) % CACHE_LINE)

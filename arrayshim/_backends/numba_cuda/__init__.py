@@ -17,7 +17,7 @@ from ..numpy import NUMPY
 from ..versions import is_at_least
 
 # Importing these registers their kernels.
-from . import arrays, driver, eigh, folds, indexing, jacobi, norm, scatter, segments, small_scatter, softmax, sort  # noqa: F401
+from . import arrays, driver, eigh, folds, indexing, jacobi, norm, scatter, segments, small_scatter, softmax, sort, sums  # noqa: F401
 from .language import SIMULATED, launch
 from .pool import Lease
 

@@ -35,7 +35,11 @@ def append_index(
 @kernel
 def check_ids(ids: int, stride: int, code: int, count: int, size: int, finds_size: int, report: int) -> None:
     """Reports the first id that is not in [-1, size), and with ``finds_size`` the complement of the largest plus 1."""
+    of_block = cuda.shared.array(1, np.int64)  # atomics on one address queue up, so each block reports once
+    if cuda.threadIdx.x == 0:
+        of_block[0] = -1
     _clear_if_alone(report, 2)
+    cuda.syncthreads()
     largest = -1
     for i in range(cuda.grid(1), count, cuda.gridsize(1)):
         group = load_integer(ids + i * stride, code)
@@ -44,7 +48,10 @@ def check_ids(ids: int, stride: int, code: int, count: int, size: int, finds_siz
         else:
             largest = max(largest, group)
     if finds_size and largest >= 0:
-        record_minimum(report, 1, ~(largest + 1))
+        cuda.atomic.max(of_block, 0, largest)
+    cuda.syncthreads()
+    if finds_size and cuda.threadIdx.x == 0:
+        record_minimum(report, 1, ~(of_block[0] + 1))
 
 
 @kernel

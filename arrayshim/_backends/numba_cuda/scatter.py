@@ -25,19 +25,16 @@ def sum_runs(dtype: np.dtype) -> Kernel:
 
     sum_in_order = ordered_sum(term)
 
-    def sum_runs(
-        walk: Walk, columns: Columns, vector: int, x: Rows, table: Rows, cell_size: int, is_new: int, divisors: int
-    ) -> None:
+    def sum_runs(walk: Walk, columns: Columns, vector: int, x: Rows, table: Rows, cell_size: int) -> None:
         staged = cuda.shared.array(STAGED_TERMS, wide)
         for task in range(cuda.blockIdx.x, count_tasks(walk, columns.width), cuda.gridDim.x):
             cell = cell_of(walk, columns.width, task)
             target = column_at(table, columns, cell.column) + cell.group * table.stride
-            writes = cell.writes and (cell.first < cell.stop or is_new != 0 or divisors != 0)
-            total = wide(load_float(target, cell_size)) if writes and not is_new else wide(0)
+            writes = cell.writes and cell.first < cell.stop
+            total = wide(load_float(target, cell_size)) if writes else wide(0)
             total = sum_in_order(total, walk, cell, (column_at(x, columns, cell.column), x.stride), staged)
             if writes:
-                divisor = array_at(np.int64, divisors)[cell.group] if divisors else 0
-                store_float(target, cell_size, np.float64(total / wide(divisor) if divisor else total))
+                store_float(target, cell_size, np.float64(total))
 
     return sum_runs
 

@@ -3,7 +3,7 @@
 ``words`` is the address of the ids in some order. With none, that is the order in which they came.
 """
 
-from typing import Any
+from typing import Any, Tuple
 
 import numpy as np
 
@@ -51,6 +51,19 @@ def _first_above(sort: Sort, words: int, wanted: int, low: int, high: int) -> in
 
 
 @device
+def _find_run(sort: Sort, words: int, wanted: int) -> Tuple[int, int]:
+    """Return where this id's run starts and stops. Both are searched for together, so that their loads overlap."""
+    below, up_to, step = 0, 0, 1
+    while 2 * step <= sort.size:
+        step *= 2
+    while step and sort.size:
+        a, b = min(below + step, sort.size), min(up_to + step, sort.size)
+        at_a, at_b = _id_at(sort, words, a - 1), _id_at(sort, words, b - 1)
+        below, up_to, step = a if at_a < wanted else below, b if at_b <= wanted else up_to, step >> 1
+    return below, up_to
+
+
+@device
 def _count_tile(sort: Sort, words: int, shift: int, first: int, stop: int, counts: Any) -> int:
     """Gives thread d the number of words from ``first`` to before ``stop`` whose digit is d."""
     counts[cuda.threadIdx.x] = 0
@@ -94,17 +107,15 @@ def _measure_runs(sort: Sort, words: int, found: Found) -> None:
     """With ``starts``, run r is that of id r. Without, it is the one that begins at place r, if any does."""
     listed = array_at(np.int64, found.long)
     for r in range(cuda.grid(1), found.runs, cuda.gridsize(1)):
-        if found.starts:
-            group, start = r, _first_above(sort, words, r - 1, 0, sort.size)
-            array_at(np.int64, found.starts)[r] = start
-        else:
-            group, start = _id_at(sort, words, r), r
         length = 0
-        if found.starts or r == 0 or _id_at(sort, words, r - 1) != group:
-            reach = 1  # doubles, so that a short run is measured in a few steps
-            while start + reach < sort.size and _id_at(sort, words, start + reach) == group:
+        if found.starts:
+            start, stop = _find_run(sort, words, r)
+            array_at(np.int64, found.starts)[r], length = start, stop - start
+        elif r == 0 or _id_at(sort, words, r - 1) != _id_at(sort, words, r):
+            group, reach = _id_at(sort, words, r), 1  # it doubles, so that a short run is measured in a few steps
+            while r + reach < sort.size and _id_at(sort, words, r + reach) == group:
                 reach *= 2
-            length = _first_above(sort, words, group, start + (reach >> 1), min(start + reach, sort.size)) - start
+            length = _first_above(sort, words, group, r + (reach >> 1), min(r + reach, sort.size)) - r
         array_at(np.int64, found.lengths)[r] = length
         if length > found.longest_short:
             listed[1 + cuda.atomic.add(listed, 0, 1)] = r
@@ -152,8 +163,16 @@ def find_runs(sort: Sort, words: int, found: Found) -> None:
 
 
 @kernel
+def number_runs(sort: Sort, words: int, out: int) -> None:
+    """Give each row the place where its run starts, which stands for its id. Padding keeps -1."""
+    for i in range(cuda.grid(1), sort.size, cuda.gridsize(1)):
+        own = array_at(np.int64, sort.ids)[i]
+        array_at(np.int64, out)[i] = -1 if own < 0 else _first_above(sort, words, own - 1, i - i, sort.size)
+
+
+@kernel
 def sort_in_block(sort: Sort, passes: int, out: int, spare: int, found: Found) -> None:
-    """All of the above, for one block. The passes write to ``out`` and ``spare`` by turns."""
+    """The whole sort, for one block. The passes write to ``out`` and ``spare`` by turns."""
     places = cuda.shared.array(BLOCK, np.int64)
     tallies = cuda.shared.array(_TALLIES, np.uint32)
     if cuda.threadIdx.x == 0:

@@ -13,6 +13,7 @@ from . import packs as _packs
 from . import scatter as _scatter
 from . import segments as _segments
 from . import softmax as _softmax
+from . import sums as _sums
 
 
 class NumpyBackend(HostBackend):
@@ -44,8 +45,10 @@ class NumpyBackend(HostBackend):
     order_by_id = staticmethod(_groups.order_by_id)
     ordering_scratch = staticmethod(_groups.ordering_scratch)
     count_ids = staticmethod(_groups.count_ids)
+    renumber_ids = staticmethod(_groups.renumber_ids)
     take_groups = staticmethod(_groups.take_groups)
     fold_groups = staticmethod(_scatter.fold_groups)
+    sum_groups = staticmethod(_sums.sum_groups)
     find_extremes = staticmethod(_groups.find_extremes)
 
     exponentiate = staticmethod(_softmax.exponentiate)
@@ -61,9 +64,9 @@ class NumpyBackend(HostBackend):
     clip_pack = staticmethod(_packs.clip_pack)
     short_norm = staticmethod(_euclidean.short_norm)
 
-    sum_segments = staticmethod(_segments.sum_segments)
+    sum_segments = staticmethod(_sums.sum_segments)
     max_segments = staticmethod(_segments.max_segments)
-    try_fast_sum_segments = staticmethod(_segments.try_fast_sum_segments)
+    try_fast_sum_segments = staticmethod(_sums.try_fast_sum_segments)
     try_fast_max_segments = staticmethod(_segments.try_fast_max_segments)
     repeat_rows = staticmethod(_segments.repeat_rows)
     check_which = staticmethod(_segments.check_which)

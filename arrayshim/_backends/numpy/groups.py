@@ -11,10 +11,11 @@ from .runs import blocks, rows_at
 from .segments import max_segments
 
 ORDERING_BYTES_PER_ID = 96  # if every id is a run of its own
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 
 
 def check_segment_ids(ids: np.ndarray, size: Optional[int]) -> Union[int, BadIndex]:
-    low, high = int(ids.min()), int(ids.max())
+    low, high = _bounds_of(ids)
     size = min(high + 1, 2**63 - 1) if size is None else size
     if low >= -1 and high < size:
         return size
@@ -27,17 +28,27 @@ def check_segment_ids(ids: np.ndarray, size: Optional[int]) -> Union[int, BadInd
     return BadIndex(0, int(bad.argmax()))
 
 
+def _bounds_of(ids: np.ndarray) -> Tuple[int, int]:
+    """Return the lowest id, or 0 if that is lower, and the highest."""
+    if ids.flags.c_contiguous:  # argmax starts faster than max, but would copy any other
+        high = ids.item(ids.view(_UNSIGNED[ids.itemsize]).argmax())  # a negative one, if there is any
+        if high >= 0:
+            return 0, high
+    return min(int(ids.min()), 0), int(ids.max())
+
+
 def ordering_scratch() -> int:
     return ORDERING_BYTES_PER_ID
 
 
 def order_by_id(ids: np.ndarray, size: int) -> Runs:
-    order = np.argsort(ids.astype(np.uint16), kind="mergesort")  # 16-bit keys get a radix sort, with -1 last
+    keys = ids.astype(np.uint8 if size < 256 else np.uint16)  # such keys get a radix sort, with -1 last
+    order = np.argsort(keys, kind="mergesort")
     for shift in range(16, size.bit_length(), 16):
         order = order[np.argsort((ids >> shift).astype(np.uint16)[order], kind="mergesort")]
-    keys = ids[order]
+    keys = (keys if size < 2**16 else ids).take(order)
     bounds = np.concatenate([[0], np.flatnonzero(keys[1:] != keys[:-1]) + 1, [len(ids)]])
-    if not len(ids) or keys[-1] < 0:
+    if not len(ids) or ids[order[-1]] < 0:
         bounds = bounds[:-1]
     return Runs(order, bounds[:-1], np.diff(bounds), keys[bounds[:-1]].astype(np.intp))
 
@@ -50,11 +61,18 @@ def runs_of(grouping: Grouping[np.ndarray]) -> Runs:
 
 def count_ids(grouping: Grouping[np.ndarray]) -> np.ndarray:
     if grouping.runs is None:
-        shifted = (grouping.ids + 1).astype(np.intp, copy=False)
-        return np.bincount(shifted, minlength=grouping.size + 1)[1:].astype(np.int64, copy=False)
+        ids = grouping.ids.astype(np.intp, copy=False)
+        shift = int(len(ids) and ids.item(ids.argmin()) < 0)
+        counts = np.bincount(ids + 1 if shift else ids, minlength=grouping.size + shift)
+        return counts[shift:].astype(np.int64, copy=False)
     counts = np.zeros(grouping.size, np.int64)
     counts[grouping.runs.ids] = grouping.runs.lengths
     return counts
+
+
+def renumber_ids(ids: np.ndarray, size: int) -> np.ndarray:
+    distinct, numbers = np.unique(ids, return_inverse=True)
+    return numbers.astype(np.int64, copy=False) - int(distinct[0] < 0)
 
 
 def take_groups(a: np.ndarray, grouping: Grouping[np.ndarray]) -> np.ndarray:

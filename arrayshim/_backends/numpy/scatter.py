@@ -1,6 +1,6 @@
 """Ordered scatter: ``ufunc.at`` where that is fast, and else a stable sort by id and a fold of each id's run."""
 
-from typing import Any, Callable, Optional, Tuple
+from typing import Any, Callable, Tuple
 
 import numpy as np
 
@@ -11,15 +11,13 @@ from ..versions import is_at_least
 from .arrays import broadcast
 from .columns import as_reals, matrices
 from .groups import ORDERING_BYTES_PER_ID, order_by_id, runs_of
-from .runs import blocks, fold_runs, rows_at
+from .runs import batches_of, blocks, fold_runs, rows_at
 
 _UFUNCS = {ADD: np.add, MAX: np.maximum, MIN: np.minimum}
 _FAST_UFUNC_AT = is_at_least(np, 1, 25)  # for one dimension
 _FEW_ELEMENTS = 8192  # up to here, ufunc.at is done before a sort would be
 _NARROW = 8  # columns, up to which ufunc.at takes them one by one
 _FLOAT16_CELLS = 1 << 18  # a float32 copy of which is always affordable
-_FEWEST_TOTALS = 1 << 17  # elements of the table that are worked on at a time
-_MOST_RUNS = 1 << 16  # at a time: planning takes some ten numbers for each
 
 
 def scatter(combine: int, table: np.ndarray, ids: np.ndarray, values: np.ndarray, deterministic: bool) -> None:
@@ -33,29 +31,27 @@ def scatter(combine: int, table: np.ndarray, ids: np.ndarray, values: np.ndarray
 
 
 def fold_groups(
-    combine: int, table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], is_new: bool = False,
-    divisors: Optional[np.ndarray] = None,
-) -> None:  # fmt: skip
-    def fold(cells: np.ndarray, values: np.ndarray) -> None:
-        if cells.dtype == values.dtype and _suits_ufunc_at(combine, cells, values) and grouping.ids.min(initial=0) >= 0:
-            _ufunc_at(combine, cells, grouping.ids, values)
-        else:
-            _scatter_sorted(combine, cells, runs_of(grouping), values)
+    combine: int, table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], is_new: bool = False
+) -> None:
+    fold_matrices(fold_matrix, combine, table, x, grouping, is_new)
 
-    fold_matrices(fold, combine, table, x, is_new, divisors)
+
+def fold_matrix(combine: int, table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray]) -> None:
+    if table.dtype == x.dtype and _suits_ufunc_at(combine, table, x) and grouping.ids.min(initial=0) >= 0:
+        _ufunc_at(combine, table, grouping.ids, x)
+    else:
+        _scatter_sorted(combine, table, runs_of(grouping), x)
 
 
 def fold_matrices(
-    fold: Callable[[np.ndarray, np.ndarray], None], combine: int, table: np.ndarray, x: np.ndarray, is_new: bool,
-    divisors: Optional[np.ndarray],
+    fold: Callable[[int, np.ndarray, np.ndarray, Grouping[np.ndarray]], None], combine: int, table: np.ndarray,
+    x: np.ndarray, grouping: Grouping[np.ndarray], is_new: bool,
 ) -> None:  # fmt: skip
     """``fold_groups``, given the way to fold a real matrix into another."""
     if is_new:
         table[...] = neutral(combine, table.dtype)
     for values, cells in matrices(as_reals(x), as_reals(table)):
-        fold(cells, values)
-        if divisors is not None:
-            cells /= np.maximum(divisors, 1).astype(cells.dtype)[:, None]
+        fold(combine, cells, values, grouping)
 
 
 def scatter_scratch(combine: int, dtype: np.dtype, width: int, is_aligned: bool) -> int:
@@ -71,11 +67,15 @@ def try_ufunc_at(combine: int, table: np.ndarray, key: Tuple[Any, ...], values: 
     return True
 
 
+def needs_no_sort(values: np.ndarray) -> bool:
+    """Return whether ``ufunc.at`` is the faster way for these rows."""
+    return values.size <= _FEW_ELEMENTS or (_FAST_UFUNC_AT and values.size <= _NARROW * len(values))
+
+
 def _suits_ufunc_at(combine: int, table: np.ndarray, values: np.ndarray) -> bool:
     if _adds_float16(combine, table.dtype) and table.size > max(_FLOAT16_CELLS, 16 * len(values)):
         return False
-    is_fast = values.size <= _FEW_ELEMENTS or (_FAST_UFUNC_AT and table.shape[1] <= _NARROW)
-    return is_fast and table.flags.aligned and table.dtype.isnative
+    return needs_no_sort(values) and table.flags.aligned and table.dtype.isnative
 
 
 def _adds_float16(combine: int, dtype: np.dtype) -> bool:
@@ -126,19 +126,17 @@ def _keep_extremes_and_zeros(combine: int, table: np.ndarray, ids: np.ndarray, v
 
 
 def _scatter_sorted(combine: int, table: np.ndarray, ordered: Runs, values: np.ndarray) -> None:
-    order, starts, lengths, targets = ordered[:4]
     stored, value_signs = unbroadcast(values), None
-    step = min(_MOST_RUNS, max(1, max(_FEWEST_TOTALS, stored.size // 8) // table.shape[1]))
-    for runs in (slice(first, first + step) for first in range(0, len(targets), step)):
-        totals = rows_at(table, targets[runs])
+    for order, starts, lengths, targets in batches_of(ordered, table.shape[1], stored.size):
+        totals = rows_at(table, targets)
         totals = totals.astype(np.float32 if table.dtype.char == "e" else native_dtype(table.dtype), copy=False)
         signs = np.signbit(totals) if combine != ADD and table.dtype.kind == "f" else None
-        fold_runs(_UFUNCS[combine], totals, values, starts[runs], lengths[runs], order)
+        fold_runs(_UFUNCS[combine], totals, values, starts, lengths, order)
         if signs is not None and not totals.all():
             # A maximum of zero is -0 if every candidate is negative; a minimum, if any is.
             value_signs = broadcast(np.signbit(stored), values.shape) if value_signs is None else value_signs
             fold = np.logical_and if combine == MAX else np.logical_or
-            fold_runs(fold, signs, value_signs, starts[runs], lengths[runs], order)
+            fold_runs(fold, signs, value_signs, starts, lengths, order)
             is_zero = totals == 0
             totals[is_zero], totals[is_zero & signs] = 0.0, -0.0
-        table[targets[runs]] = totals
+        table[targets] = totals

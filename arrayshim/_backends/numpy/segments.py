@@ -1,4 +1,4 @@
-"""Pooling over segments of rows, and its gradients."""
+"""The maxima of segments of rows, and the gradients of pooling."""
 
 from typing import Iterator, Optional, Tuple
 
@@ -7,53 +7,41 @@ import numpy as np
 from ..._base.float_errors import in_fast_path
 from ..._base.geometry import blocks as cut_into_blocks
 from ..interface import segment_starts
-from .down_columns import add_segments, maxes_by_tile
-from .runs import blocks, fold_runs, rows_at, schedule, suits_rounds
+from ..summation import term_dtype
+from .down_columns import maxes_by_tile
+from .runs import blocks, rows_at, schedule, suits_rounds
 
 _MOST_SEGMENTS = 1 << 16  # at a time: planning takes some ten numbers for each
 _MOST_CELLS = 1 << 18
 _SMALL_JOB = 1 << 15  # elements. A larger one goes the usual way, where its time counts toward Numba
 
 
-def sum_segments(x: np.ndarray, lengths: np.ndarray, mean: bool, dtype: np.dtype) -> np.ndarray:
-    if _is_one_batch(lengths):
-        return _sums(x, lengths, mean, dtype)
-    result = np.zeros((len(lengths), x.shape[1]), dtype)
-    for segments, rows in _batches(x, lengths):
-        result[segments] = _sums(rows, lengths[segments], mean, dtype)
-    return result
-
-
 def max_segments(x: np.ndarray, lengths: np.ndarray) -> Tuple[np.ndarray, np.ndarray]:
-    if _is_one_batch(lengths):
+    if is_one_batch(lengths):
         return _maxes(x, lengths)
     shape = len(lengths), x.shape[1]
     maxes, which = np.zeros(shape, x.dtype), np.full(shape, -1, np.int32)
-    for segments, rows in _batches(x, lengths):
+    for segments, rows in batches(x, lengths):
         maxes[segments], which[segments] = _maxes(rows, lengths[segments])
     return maxes, which
 
 
-def try_fast_sum_segments(x: np.ndarray, lengths: np.ndarray, mean: bool, dtype: np.dtype) -> Optional[np.ndarray]:
-    return in_fast_path(sum_segments, x, lengths, mean, dtype) if _is_small_and_fits(x, lengths) else None
-
-
 def try_fast_max_segments(x: np.ndarray, lengths: np.ndarray) -> Optional[Tuple[np.ndarray, np.ndarray]]:
-    return in_fast_path(max_segments, x, lengths) if _is_small_and_fits(x, lengths) else None
+    return in_fast_path(max_segments, x, lengths) if is_small_and_fits(x, lengths) else None
 
 
-def _is_small_and_fits(x: np.ndarray, lengths: np.ndarray) -> bool:
+def is_small_and_fits(x: np.ndarray, lengths: np.ndarray) -> bool:
     if x.size > _SMALL_JOB or not len(lengths):
         return False
     unsigned = lengths.view(np.uint64)  # in which a negative number is huge
     return unsigned.item(unsigned.argmax()) <= len(x) == np.add.accumulate(lengths).item(-1)
 
 
-def _is_one_batch(lengths: np.ndarray) -> bool:
+def is_one_batch(lengths: np.ndarray) -> bool:
     return np.count_nonzero(lengths) == len(lengths) <= _MOST_SEGMENTS
 
 
-def _batches(x: np.ndarray, lengths: np.ndarray) -> Iterator[Tuple[np.ndarray, np.ndarray]]:
+def batches(x: np.ndarray, lengths: np.ndarray) -> Iterator[Tuple[np.ndarray, np.ndarray]]:
     """The numbers of some segments that are not empty, and their rows."""
     stop = 0
     for first in range(0, len(lengths), _MOST_SEGMENTS):
@@ -63,20 +51,9 @@ def _batches(x: np.ndarray, lengths: np.ndarray) -> Iterator[Tuple[np.ndarray, n
             yield first + batch.nonzero()[0], x[start:stop]
 
 
-def _sums(x: np.ndarray, lengths: np.ndarray, mean: bool, dtype: np.dtype) -> np.ndarray:
-    totals, starts = np.zeros((len(lengths), x.shape[1]), _wide(dtype)), segment_starts(lengths)
-    if suits_rounds(x, lengths):
-        fold_runs(np.add, totals, x, starts, lengths)
-    else:
-        add_segments(totals, x, starts)
-    if mean:
-        totals /= lengths.astype(totals.dtype)[:, None]
-    return totals.astype(dtype, copy=False)
-
-
 def _maxes(x: np.ndarray, lengths: np.ndarray) -> Tuple[np.ndarray, np.ndarray]:
     shape, starts = (len(lengths), x.shape[1]), segment_starts(lengths)
-    if suits_rounds(x, lengths):
+    if suits_rounds(x, lengths, len(x)):
         return _maxes_in_rounds(x, starts, lengths)
     maxes, which = np.empty(shape, x.dtype), np.empty(shape, np.int32)
     for cut, rows_before, peaks, rows in maxes_by_tile(x, starts):
@@ -116,7 +93,7 @@ def _keep_better(best: np.ndarray, best_row: np.ndarray, candidate: np.ndarray, 
 
 def repeat_rows(rows: np.ndarray, lengths: np.ndarray, mean: bool) -> np.ndarray:
     if mean:
-        rows = np.divide(rows, _divisors(lengths, _wide(rows.dtype)), out=np.empty(rows.shape, rows.dtype))
+        rows = np.divide(rows, _divisors(lengths, term_dtype(rows.dtype)), out=np.empty(rows.shape, rows.dtype))
     return rows.repeat(lengths.astype(np.intp, copy=False), 0)
 
 
@@ -138,10 +115,6 @@ def place_rows(rows: np.ndarray, which: np.ndarray, lengths: np.ndarray) -> np.n
         wanted = chosen >= 0
         result.reshape(-1)[positions[wanted]] = rows[cut, columns][wanted]
     return result
-
-
-def _wide(dtype: np.dtype) -> np.dtype:
-    return np.dtype(np.float32) if dtype.char == "e" else dtype
 
 
 def _divisors(lengths: np.ndarray, dtype: np.dtype) -> np.ndarray:

@@ -28,6 +28,12 @@ def _f32(values: Any) -> np.ndarray:
     return np.array(values, np.float32)
 
 
+def _sum(rows: np.ndarray) -> np.ndarray:
+    """Add blocks of 128 rows in order, and their sums in float64."""
+    zero = np.zeros(rows.shape[1:], np.float32)
+    return _f32(sum([sum(rows[at : at + 128], zero) for at in range(0, len(rows), 128)], zero.astype(np.float64)))
+
+
 class Answers:
     """A method for each op."""
 
@@ -116,7 +122,7 @@ class Answers:
         yield Case("padded members", (joined, [len(member) for member in members], 2), members)
 
     def _sums(self) -> np.ndarray:
-        return _f32([sum(segment, np.zeros_like(self.x[0])) for segment in self.segments])
+        return _f32(list(map(_sum, self.segments)))
 
     def _divisors(self) -> np.ndarray:
         return _f32([[max(length, 1)] for length in self.lengths])
@@ -167,10 +173,10 @@ class Answers:
         yield Case("uneven groups", (self.x, self.segment_ids, len(answer)), answer)
 
     def segment_sum(self) -> Cases:
-        return self._by_group(lambda rows: sum(self.x[rows]), 0)
+        return self._by_group(lambda rows: _sum(self.x[rows]), 0)
 
     def segment_mean(self) -> Cases:
-        return self._by_group(lambda rows: sum(self.x[rows]) / np.float32(len(rows)), 0)
+        return self._by_group(lambda rows: _sum(self.x[rows]) / np.float32(len(rows)), 0)
 
     def segment_max(self) -> Cases:
         return self._by_group(lambda rows: self.x[rows].max(0), -INF)
