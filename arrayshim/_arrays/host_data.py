@@ -9,14 +9,15 @@ import numpy as np
 
 from .._backends.numpy.arrays import integer_limits
 from .._base.dtypes import custom_dtype_error, is_bfloat16, is_custom_real, is_numeric
+from .._base.sizes import IN_PARTS, check_depth, check_size, checked_length
 from . import torch
 from .dlpack import view_on_host
 from .kinds import HOST, kind_of
 from .numba import is_numba_array, wait_for_kernels
 
 _SCALARS = (int, float, complex, np.generic)
-_SEQUENCES = (list, tuple, range, collections.deque)
-_MOST_DIMENSIONS = 8  # that are looked at in one go: a list may hold itself
+SEQUENCES = (list, tuple, range, collections.deque)
+_SHORT_RANGE = 16  # NumPy reads one this long as quickly as arange makes it
 
 
 def as_host_array(
@@ -28,7 +29,7 @@ def as_host_array(
     """
     if type(data) is np.ndarray and is_numeric(data.dtype):
         return data
-    if isinstance(data, (*_SEQUENCES, int)):
+    if isinstance(data, (*SEQUENCES, int)):
         items = _nested(op, name, data, widens_custom)[0]
         array = np.asarray(items)
         # NumPy makes objects of 2**64, and floats of [-1, 2**63].
@@ -87,12 +88,30 @@ def _viewed(op: str, name: str, data: Any, widens_custom: bool) -> np.ndarray:
     return array
 
 
-def _nested(op: str, name: str, data: Any, widens_custom: bool) -> Tuple[Any, Tuple[int, ...]]:
+def apparent_shape(op: str, name: str, items: Any, outer: Tuple[Any, ...] = ()) -> Tuple[int, ...]:
+    """Return the shape that nested lists have by their first items, or raise ValueError if it is past a limit.
+
+    A list may hold another many times, or itself, so this comes before any walk. ``items`` lies inside ``outer``.
+    """
+    shape: Tuple[int, ...] = ()
+    while isinstance(items, SEQUENCES):
+        check_depth(op, name, items, outer)
+        shape += (checked_length(op, name, items),)
+        items, outer = items[0] if items else None, (*outer, items)
+    if type(items) is np.ndarray:
+        shape += items.shape
+    check_size(op, f"the items of {name}", shape, IN_PARTS)
+    return shape
+
+
+def _nested(
+    op: str, name: str, data: Any, widens_custom: bool, outer: Tuple[Any, ...] = ()
+) -> Tuple[Any, Tuple[int, ...]]:
     """The lists with NumPy's arrays in place of other libraries', and their shape.
 
     It refuses ragged lists and GPU arrays, which some versions of NumPy would quietly convert.
     """
-    if not isinstance(data, _SEQUENCES):
+    if not isinstance(data, SEQUENCES):
         if kind_of(op, name, data) is not HOST:
             raise TypeError(
                 f"{op}: {name} holds both host data and GPU arrays. "
@@ -102,17 +121,38 @@ def _nested(op: str, name: str, data: Any, widens_custom: bool) -> Tuple[Any, Tu
             return data, ()
         array = _viewed(op, name, data, widens_custom)
         return array if is_numeric(array.dtype) else data, array.shape
+    if type(data) is range:
+        return _from_range(data) if checked_length(op, name, data) > _SHORT_RANGE else data, (len(data),)
+    if data and not isinstance(data[0], _SCALARS):
+        apparent_shape(op, name, data, outer)
     shape = _shape_if_plain(data)
     if shape is not None:
         return data, shape
-    items, shapes = zip(*[_nested(op, name, item, widens_custom) for item in data])
-    return items, (len(data),) + common_shape(op, name, shapes)
+    check_depth(op, name, data, outer)
+    items, shapes = zip(*[_nested(op, name, item, widens_custom, (*outer, data)) for item in data])
+    shape = (len(data),) + common_shape(op, name, shapes)
+    check_size(op, f"the items of {name}", shape, IN_PARTS)
+    return items, shape
+
+
+def _from_range(numbers: range) -> Any:
+    """Return the array that NumPy would make of a range, without a Python integer for each number."""
+    dtype = np.array([numbers[0], numbers[-1]]).dtype
+    if dtype.kind != "i":
+        return numbers
+    # Given the bounds, arange would find the length in floating point. A product that wraps is undone by the sum.
+    array = np.arange(len(numbers), dtype=np.int64)
+    if numbers.step != 1:
+        array *= numbers.step
+    if numbers.start:
+        array += numbers.start
+    return array.astype(dtype, copy=False)
 
 
 def _shape_if_plain(items: Any) -> Optional[Tuple[int, ...]]:
     """Of numbers in evenly nested lists, with no Python code for each list."""
     shape: Tuple[int, ...] = (len(items),)
-    while len(shape) <= _MOST_DIMENSIONS:
+    while True:
         types = set(map(type, items))
         if all(issubclass(cls, _SCALARS) for cls in types):
             return shape
@@ -120,7 +160,6 @@ def _shape_if_plain(items: Any) -> Optional[Tuple[int, ...]]:
             return None
         shape += (len(items[0]),)
         items = list(itertools.chain.from_iterable(items))
-    return None
 
 
 def common_shape(op: str, name: str, shapes: Iterable[Tuple[int, ...]]) -> Tuple[int, ...]:

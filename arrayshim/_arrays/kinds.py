@@ -4,6 +4,7 @@ from typing import Any, Dict, Optional
 
 import numpy as np
 
+from .._base.sizes import MOST_DIMENSIONS
 from .cupy import CupyKind
 from .dask import DaskKind
 from .foreign import ForeignGpuKind
@@ -52,7 +53,8 @@ def own_gpu_kind(x: Any) -> Optional[GpuKind]:
 
 
 def first_leaf(x: Any) -> Any:
-    """Nested lists live where their first item does."""
-    while isinstance(x, (list, tuple)) and x:
-        x = x[0]
+    """Nested lists live where their first item does. Those nested too deeply count as host data, and are refused."""
+    depth = 0
+    while isinstance(x, (list, tuple)) and x and depth < MOST_DIMENSIONS:
+        x, depth = x[0], depth + 1
     return x

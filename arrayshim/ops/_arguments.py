@@ -9,6 +9,7 @@ from .._arrays.host_data import cast_python_integers
 from .._backends.interface import Backend
 from .._base.dtypes import is_numeric, native_dtype
 from .._base.errors import LengthsError
+from .._base.sizes import check_broadcast_size
 from .._core.call import Call, on_host
 
 AxisError = getattr(np, "exceptions", np).AxisError
@@ -61,6 +62,7 @@ def check_has_rows(op: str, name: str, x: Any) -> None:
 def integer_array(call: Call, name: str, data: Any) -> Any:
     """Host or device integers, with their values unchecked."""
     array = call.auxiliary(name, data)
+    check_broadcast_size(call.op, name, array)
     if array.dtype.kind == "O":
         return cast_python_integers(array, np.dtype(np.int64), saturate=True)
     if array.size == 0:

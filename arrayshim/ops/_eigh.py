@@ -12,6 +12,7 @@ from .._backends.interface import NOT_CONVERGED, SOLVED, real_dtype
 from .._base.dtypes import native_dtype
 from .._base.errors import NonFiniteError
 from .._base.geometry import Shape, position_in, product
+from .._base.sizes import check_broadcast_size
 from .._core.call import Call
 from .._core.declare import op
 from .._core.traits import Arguments, FiniteCheck, Limit, Threshold, Traits
@@ -167,6 +168,7 @@ def _solve_stack(op: str, triangle: str, check_finite: bool, vectors: bool, a: A
 def _solve(call: Call, data: Any, triangle: str, check_finite: bool, vectors: bool, origin: Shape) -> EighResult:
     a = call.array("a", data)
     _check_square(call.op, a.shape)
+    check_broadcast_size(call.op, "a", a)
     dtype = _result_dtype(a)
     backend = call.backend(a)
     if a.size == 0:

@@ -10,6 +10,7 @@ from .._backends.numpy import NUMPY
 from .._base.errors import IndexTypeError
 from .._base.geometry import Block, Shape, position_in, shape_of, unbroadcast
 from .._base.interruptions import reraise_interruption
+from .._base.sizes import check_broadcast_size
 from .._core.call import Call, on_host
 
 
@@ -45,6 +46,7 @@ def index_data(call: Call, data: Any) -> Any:
     except TypeError as error:
         reraise_interruption(error)
         raise IndexTypeError(*error.args) from None
+    check_broadcast_size(call.op, "indices", array)
     if array.size == 0 and isinstance(data, (list, tuple, range)):
         return array.astype(np.int64)
     if array.dtype.kind not in "biuO":

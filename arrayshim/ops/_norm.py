@@ -10,6 +10,7 @@ from .._arrays.dask import is_dask_array
 from .._backends.interface import Backend, real_dtype
 from .._backends.limits import OTHER_ORDERS, SVD_NORMS
 from .._base.dtypes import native_dtype
+from .._base.sizes import IN_PARTS, check_broadcast_size, check_size
 from .._core.call import Call
 from .._core.declare import op
 from .._core.traits import Arguments, Limit, Threshold, Traits
@@ -137,7 +138,9 @@ def _norm(call: Call, data: Any, ord: Any, axis: Axis, keepdims: bool) -> Any:
     backend = call.backend(x, ord=ord, axis=axis)
     shape = tuple([1 if at in axes else n for at, n in enumerate(x.shape) if keepdims or at not in axes])
 
+    check_broadcast_size("norm", "x", x)
     if x.size == 0:
+        check_size("norm", "the axes that x keeps", shape, IN_PARTS)
         return call.result(backend.upload(np.full(shape, _norm_of_nothing(x.shape, ord, axes), dtype)))
     if x.ndim > 2 and isinstance(x, np.ndarray) and x.flags.fnc:  # in Fortran order, only reversed axes merge
         mirrored = _norms(backend, x.T, [x.ndim - 1 - axis for axis in axes], ord, dtype)

@@ -7,7 +7,8 @@ import numpy as np
 
 from .._backends.numpy import NUMPY
 from .._base.errors import LengthsError
-from .._base.geometry import product
+from .._base.geometry import Shape, product
+from .._base.sizes import check_size
 from .._core.call import Call, on_host
 from .._core.convert import convert
 from .._core.declare import op
@@ -140,7 +141,7 @@ def _repeat(call: Call, name: str, data: Any, given_lengths: Any, mean: bool) ->
     rows = checked_rows(call, name, data, "fc" if mean else "biufc")
     backend = call.backend(rows)
     lengths = checked_lengths(call.op, backend, _length_per_row(call, name, rows, given_lengths))
-    shape = (int(lengths.sum()),) + rows.shape[1:]
+    shape = _checked_shape(call.op, lengths, rows)
     if product(shape) == 0:
         return call.result(backend.zeros(shape, rows.dtype))
     repeated = backend.repeat_rows(as_matrix(backend, rows), lengths, mean)
@@ -172,11 +173,18 @@ def _place(call: Call, data: Any, given_which: Any, given_lengths: Any) -> Any:
             f"{call.op}: which[{position}] is {on_host(backend, which[segment, column, ...])}, which is out of "
             f"bounds for a segment of length {lengths[segment]}. Pass the which that reduce_max returned."
         )
-    shape = (int(lengths.sum()),) + d_maxes.shape[1:]
+    shape = _checked_shape(call.op, lengths, d_maxes)
     if product(shape) == 0:
         return call.result(backend.zeros(shape, d_maxes.dtype))
     which = backend.upload(which) if isinstance(which, np.ndarray) else which
     return call.result(backend.reshape(backend.place_rows(as_matrix(backend, d_maxes), which, lengths), shape))
+
+
+def _checked_shape(op: str, lengths: np.ndarray, rows: Any) -> Shape:
+    """Return the shape of the gradient, if that is within the limit."""
+    shape = (int(lengths.sum()),) + rows.shape[1:]
+    check_size(op, "lengths", shape, "Pass the lengths of the forward pass.")
+    return shape
 
 
 def _length_per_row(call: Call, name: str, rows: Any, data: Any) -> Any:

@@ -4,8 +4,11 @@ from typing import Any, Iterable, List, Optional
 
 import numpy as np
 
+from .._arrays.host_data import SEQUENCES, apparent_shape
 from .._base.dtypes import check_gpu_dtype, check_keeps_imaginary_part, promoted
 from .._base.errors import LengthsError
+from .._base.geometry import Shape
+from .._base.sizes import MOST_DIMENSIONS, check_broadcast_size, check_size, checked_length
 from .._core.call import Call, members_of
 from .._core.declare import op
 from .._core.traits import Traits
@@ -48,12 +51,20 @@ def flatten(X: Optional[Iterable[ArrayLike]], dtype: DTypeLike = None, pad: int 
     """
     pad = checked_count("flatten", "pad", pad)
     ndim_if_empty = checked_count("flatten", "ndim_if_empty", ndim_if_empty)
+    if ndim_if_empty > MOST_DIMENSIONS:
+        raise ValueError(
+            f"flatten: ndim_if_empty is {ndim_if_empty}, which is past the limit of {MOST_DIMENSIONS} dimensions. "
+            "Pass the number of axes that the members would have."
+        )
     wanted = None if dtype is None else checked_dtype("flatten", dtype)
     given = members_of("flatten", "X", X)
     joined: Any = None
     if not given:
         joined = np.zeros((0,) * ndim_if_empty, np.float32 if wanted is None else wanted)
     elif given[0] is not X:
+        if isinstance(given[0], SEQUENCES):  # each is converted, and X may hold one long list many times
+            rows = sum([checked_length("flatten", "X", x) for x in given if isinstance(x, SEQUENCES)])
+            _check_result_size((rows, *apparent_shape("flatten", "X[0]", given[0])[1:]), 0)
         joined = try_fast_flatten(given, pad, wanted)
     if joined is None:
         joined = Call("flatten", "X[0]", given[0]).run(_flatten, given, given[0] is not X, wanted, pad)
@@ -112,6 +123,7 @@ def _flatten(call: Call, given: List[Any], is_list: bool, dtype: Optional[np.dty
     else:  # one array, whose rows are the members
         stack = call.array("X", given[0])
         check_has_rows("flatten", "X", stack)
+        check_broadcast_size("flatten", "X", stack)
         members = [stack[i, ...] for i in range(stack.shape[0])] or [backend.reshape(stack, (0,) + stack.shape[2:])]
     filled = _members_with_rows(members)
     common = promoted({member.dtype for member in filled or members[:1]})
@@ -119,7 +131,15 @@ def _flatten(call: Call, given: List[Any], is_list: bool, dtype: Optional[np.dty
     check_keeps_imaginary_part("flatten", "X", common, dtype)
     if call.gpu is not None:
         check_gpu_dtype("flatten", "the result", dtype)
-    return call.result(backend.concatenate(filled, pad, dtype) if filled else backend.zeros(members[0].shape, dtype))
+    if not filled:
+        return call.result(backend.zeros(members[0].shape, dtype))
+    _check_result_size((sum([member.shape[0] + pad for member in filled]) + pad, *filled[0].shape[1:]), pad)
+    return call.result(backend.concatenate(filled, pad, dtype))
+
+
+def _check_result_size(shape: Shape, pad: int) -> None:
+    way_out = "Pass a smaller pad, or fewer members at a time." if pad else "Pass fewer members at a time."
+    check_size("flatten", f"X with pad={pad}" if pad else "X", shape, way_out)
 
 
 def _unflatten(call: Call, data: Any, given_lengths: Any, pad: int) -> List[Any]:

@@ -11,6 +11,7 @@ from .._backends.interface import ADD, MAX, MIN, Backend, Grouping
 from .._base.dtypes import check_keeps_imaginary_part, native_dtype
 from .._base.geometry import Shape, broadcast_shape, stored_bytes, unbroadcast
 from .._base.overlap import spans_overlap
+from .._base.sizes import check_size
 from .._core.call import Call, on_host
 from .._core.declare import op
 from .._core.traits import Arguments, Cells, FiniteCheck, Traits
@@ -242,6 +243,8 @@ def _checked_operands(call: Call, combine: int, given_table: Any, given_values: 
 
 
 def _check_broadcast(call: Call, values: Any, shape: Shape) -> None:
+    """Raise ValueError unless ``shape``, that of ``table[indices]``, is within the limit and the values fit it."""
+    check_size(call.op, "table[indices]", shape, "Check how the indices broadcast, or scatter a part at a time.")
     if values.shape != shape and broadcast_shape([values.shape, shape]) != shape:
         raise ValueError(
             f"{call.op}: values of shape {values.shape} cannot be broadcast to {shape}, the shape of table[indices]."

@@ -7,7 +7,8 @@ import numpy as np
 
 from .._base.dtypes import native_dtype
 from .._base.errors import IndexTypeError
-from .._base.geometry import is_three_axes, product, shape_of, stored_bytes
+from .._base.geometry import Shape, is_three_axes, product, shape_of, stored_bytes
+from .._base.sizes import check_size
 from .._core.call import Call
 from .._core.declare import op
 from .._core.traits import Arguments, Cells, FiniteCheck, Traits
@@ -109,13 +110,19 @@ def _checked(call: Call, data: Any, given_indices: Any, axis: Optional[int]) -> 
             "For a mask, pass its positions: numpy.flatnonzero(mask)."
         )
     first, stop = _axes(a, axis)
+    _check_result_size(a.shape[:first] + indices.shape + a.shape[stop:])
     return a, IndexArray(indices, first, product(a.shape[first:stop])), first, stop
 
 
 def _checked_for_groups(call: Call, data: Any, groups: Groups, axis: Optional[int]) -> Tuple[Any, Any, int, int]:
     a = call.view("a", data)
     first, stop = _axes(a, axis)
+    _check_result_size((*a.shape[:first], len(groups), *a.shape[stop:]))
     return a, grouping_of_axis(call, groups, "a", a.shape, product(a.shape[first:stop])), first, stop
+
+
+def _check_result_size(shape: Shape) -> None:
+    check_size("take", "indices", shape, "Check the axis, or take a part of the indices at a time.")
 
 
 def _axes(a: Any, axis: Optional[int]) -> Tuple[int, int]:

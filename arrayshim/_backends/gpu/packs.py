@@ -7,6 +7,7 @@ from typing import Optional
 import numpy as np
 
 from ..._base.geometry import product
+from ..._base.sizes import MOST_ELEMENTS
 from ..interface import Pack
 from .arrays import COPIES_PER_THREAD, widest_unit, zeros
 from .device import FLOAT64, Device
@@ -38,6 +39,8 @@ def try_concatenate_pack(device: Device, pack: Pack, pad: int) -> Optional[View]
     if trailing or row is None:
         return None
     shape = (int(pack.sizes.sum()) // product(row) + pad * (len(arrays) + 1), *row)
+    if product(shape) > MOST_ELEMENTS:
+        return None
     result = zeros(device, shape, pack.dtype) if pad else device.empty(shape, pack.dtype)
     byte_counts = pack.sizes * pack.dtype.itemsize
     targets = (byte_counts + pad * product(row) * pack.dtype.itemsize).cumsum() + (result.address - byte_counts)

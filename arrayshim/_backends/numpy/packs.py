@@ -8,6 +8,7 @@ import numpy as np
 from ..._base.dtypes import is_numeric, native_dtype, promoted
 from ..._base.float_errors import in_fast_path
 from ..._base.interruptions import reraise_interruption
+from ..._base.sizes import MOST_ELEMENTS
 from ..interface import Pack
 from ..versions import is_at_least
 from . import norm
@@ -15,6 +16,7 @@ from .arrays import copy, join, without_write_warning
 from .euclidean import repeatable_sum_of_squares, root_if_safe
 
 _CONCATENATE_COMPARES_DTYPES = is_at_least(np, 1, 20)
+_size_of = attrgetter("size")
 
 
 def _are_plain(arrays: Sequence[Any]) -> bool:
@@ -36,6 +38,11 @@ def try_fast_concatenate(arrays: Sequence[Any], pad: int, dtype: Optional[np.dty
     first = arrays[0].dtype
     is_like = _CONCATENATE_COMPARES_DTYPES and (dtype is None or dtype == first) and arrays[-1].dtype == first
     try:
+        size = sum(map(_size_of, arrays))  # they may be broadcast, or one array many times
+        if pad:
+            size += pad * (len(arrays) + 1) * (size // sum(map(len, arrays)) if size else 1)
+        if size > MOST_ELEMENTS:
+            return None
         if is_like and first.isnative and is_numeric(first) and arrays[0].flags.c_contiguous:
             try:
                 return join(list(filter(len, arrays)) if pad else arrays, pad, first, casting="no", dtype=first)
