@@ -6,7 +6,7 @@ from typing import Any, Callable, List, Optional, Sequence, Tuple, TypeVar
 import numpy as np
 
 from .._arrays import torch
-from .._arrays.host_data import as_host_array, common_shape
+from .._arrays.host_data import apparent_shape, as_host_array, common_shape
 from .._arrays.kind import GpuKind
 from .._arrays.kinds import FOREIGN_GPU, HOST, KIND_OF_BACKEND, first_leaf, kind_of
 from .._backends.gpu import GpuBackend
@@ -19,6 +19,7 @@ from .._base.errors import BackendUnavailable
 from .._base.float_errors import without_float_errors
 from .._base.geometry import address_of
 from .._base.overlap import overlaps_itself
+from .._base.sizes import IN_PARTS, check_size, checked_length
 from . import dispatch, registry
 from .traits import OPS
 
@@ -177,14 +178,23 @@ class Call:
         check_gpu_dtype(self.op, name, view.dtype)
         return view
 
-    def _stacked(self, gpu: GpuBackend, name: str, items: Any, widens_custom: bool) -> View:
+    def _stacked(
+        self, gpu: GpuBackend, name: str, items: Any, widens_custom: bool, outer: Tuple[Any, ...] = ()
+    ) -> View:
         """Nested lists of device arrays as one array, in one launch."""
-        shape = [len(items)]
+        apparent_shape(self.op, name, items, outer)
+        shape, outer = [len(items)], (*outer, items)
         while all(isinstance(item, (list, tuple)) and 0 < len(item) == len(items[0]) for item in items):
             shape.append(len(items[0]))
             items = [each for item in items for each in item]
-        views = [self.view(f"an item of {name}", item, widens_custom) for item in items]
+        views = [
+            self._stacked(gpu, name, item, widens_custom, outer)
+            if isinstance(item, (list, tuple)) and item
+            else self.view(f"an item of {name}", item, widens_custom)
+            for item in items
+        ]
         own_shape = common_shape(self.op, name, [view.shape for view in views])
+        check_size(self.op, f"the items of {name}", (*shape, *own_shape), IN_PARTS)
         joined = gpu.concatenate([view[None] for view in views], 0, promoted({view.dtype for view in views}))
         return gpu.reshape(joined, (*shape, *own_shape))
 
@@ -215,6 +225,8 @@ def members_of(op: str, name: str, arrays: Any) -> List[Any]:
         return [arrays]
     if isinstance(arrays, (str, bytes, dict)) or not hasattr(arrays, "__iter__"):
         raise TypeError(f"{op}: {name} must be arrays, such as a list of them, not {type(arrays).__name__}.")
+    if type(arrays) is range and checked_length(op, name, arrays):
+        return [arrays[0]]  # its members are scalars, and the op refuses the first
     return list(arrays)
 
 

@@ -12,6 +12,7 @@ from .._backends.gpu import GpuBackend
 from .._backends.gpu.view import Borrowed, View
 from .._backends.numpy import NUMPY
 from .._base.dtypes import check_gpu_dtype, check_keeps_imaginary_part, native_dtype
+from .._base.sizes import check_broadcast_size
 from . import registry
 from .call import Call
 
@@ -34,7 +35,9 @@ def _from_gpu(
     assert gpu is not None
     if dtype is not None and dtype != view.dtype:
         check_keeps_imaginary_part(op, name, view.dtype, dtype)
+        check_broadcast_size(op, name, view)
     if not _can_share(gpu, backend, target):
+        check_broadcast_size(op, name, view)
         return _from_host(call, name, gpu.download(view), dtype, backend, target)
     if dtype is not None and dtype != view.dtype:
         check_gpu_dtype(op, "the result", dtype)
@@ -64,6 +67,7 @@ def _from_host(
     array = _host_array(call, name, data, dtype)
     if backend not in KIND_OF_BACKEND:
         return array
+    check_broadcast_size(call.op, name, array)
     array = array.astype(native_dtype(array.dtype), copy=False)
     check_gpu_dtype(call.op, name, array.dtype)
     gpu = target or registry.load(backend)()
@@ -78,5 +82,6 @@ def _host_array(call: Call, name: str, data: Any, dtype: Optional[np.dtype]) -> 
     if array.dtype.kind == "O":
         return cast_python_integers(array, dtype)
     check_keeps_imaginary_part(op, name, array.dtype, dtype)
+    check_broadcast_size(op, name, array)
     may_choose = into_integers and call.gpu is None
     return (call.backend(array, dtype=dtype) if may_choose else NUMPY).copy(array, dtype)

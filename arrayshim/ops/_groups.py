@@ -11,7 +11,7 @@ from .._core.convert import convert
 from .._core.declare import op
 from .._core.traits import Traits
 from ._arguments import checked_count
-from ._segment_ids import checked_size, ids_vector
+from ._segment_ids import check_table_size, checked_size, ids_vector
 from ._types import Array, ArrayLike
 
 _INT64 = np.dtype(np.int64)
@@ -116,6 +116,7 @@ def group(segment_ids: ArrayLike, num_segments: Optional[int] = None) -> Groups:
 def _fill(call: Call, groups: Groups, segment_ids: Any, num_segments: Optional[int]) -> None:
     given = ids_vector(call, segment_ids)
     size = checked_size(call, given, num_segments)
+    check_table_size(call.op, (size,), num_segments)
     ids = call.memory.copy(given, _INT64)
     backend, gpu = call.backend(ids), call.gpu
     grouping = Grouping(ids, size, backend.order_by_id(ids, size))

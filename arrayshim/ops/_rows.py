@@ -4,6 +4,7 @@ from typing import Any
 
 from .._backends.interface import Backend, real_dtype
 from .._base.geometry import product
+from .._base.sizes import check_broadcast_size
 from .._core.call import Call
 from ._arguments import check_has_rows
 
@@ -14,6 +15,7 @@ def checked_rows(call: Call, name: str, data: Any, kinds: str) -> Any:
         way_out = "Complex numbers have no order: use real ones." if array.dtype.kind == "c" else "Cast it to float."
         raise TypeError(f"{call.op}: {name} has dtype {array.dtype}. {way_out}")
     check_has_rows(call.op, name, array)
+    check_broadcast_size(call.op, name, array)
     return array
 
 
