@@ -14,8 +14,8 @@ LAYERS = {
         ["_runner", "_doctor"], ["__main__", "doctor"],
     ],
     "_backends": [
-        ["__init__", "compiling", "exponential", "interface", "limits", "numba_compiler", "roots", "versions"],
-        ["numpy"], ["numba", "gpu"], ["cupy", "numba_cuda"],
+        ["clipping", "compiling", "exponential", "interface", "limits", "numba_compiler", "roots", "versions"],
+        ["numpy"], ["__init__", "numba", "gpu"], ["cupy", "numba_cuda"],
     ],
     "_patch": [
         ["engine"], ["names", "results"], ["chainer", "legacy_thinc", "thinc8"], ["state"], ["public"], ["__init__"],

@@ -16,6 +16,7 @@ LOG2_E = 1.4426950408889634
 # A million float64 terms of one size would drift by 1e-11 if they were added as they are. So each is cut in two by
 # adding and subtracting this number. The low parts are too small to drift, and the high ones then add exactly.
 SPLITTER = 2.0**24
+FRACTION_BITS = {4: 23, 8: 52}  # by item size. numpy.finfo warns if its first call finds subnormals flushed
 WHOLE, LOW, HIGH = 0, 1, 2  # the part of each exponential that a sum takes
 
 

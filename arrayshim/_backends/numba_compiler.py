@@ -6,6 +6,7 @@ from typing import Any, Callable, TypeVar
 from numba.core import entrypoints
 from numba.core.compiler_lock import global_compiler_lock
 
+from .._base.float_mode import default_mode
 from .._base.interruptions import uninterrupted
 from .._base.muting import muted
 
@@ -15,7 +16,7 @@ Result = TypeVar("Result")
 def run_compiler(compile_kernel: Callable[..., Result], *arguments: Any) -> Result:
     """Takes care that the other thread needs no lock which this one holds."""
     if global_compiler_lock.is_locked():  # by this thread, as when an op is called from an overload
-        with muted():
+        with muted(), default_mode():
             return compile_kernel(*arguments)
     if _is_importing():  # the first compilation imports Numba's extensions, and this may be the import of one
         with muted():

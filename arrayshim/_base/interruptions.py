@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any, Callable, Dict, Iterator, Set, Type, TypeVar
 
+from .float_mode import default_mode
 from .muting import muted
 
 Result = TypeVar("Result")
@@ -24,9 +25,13 @@ _loading_threads: Set[threading.Thread] = set()
 
 
 def uninterrupted(function: Callable[..., Result], *arguments: Any) -> Result:
-    """Calls a function that imports or compiles. It gives no warnings, and runs to its end whatever the caller does."""
+    """Calls a function that imports or compiles. It gives no warnings, and runs to its end whatever the caller does.
+
+    It runs in the processor's default mode, so that the constants which it makes are the same in every process.
+    """
     if threading.current_thread() in _loading_threads or sys.is_finalizing():
-        return function(*arguments)
+        with default_mode():
+            return function(*arguments)
     _watch_forks()
     outcome: Dict[str, Any] = {}
     running = threading.Lock()  # an interrupted Thread.join would mark the thread as ended
@@ -35,7 +40,7 @@ def uninterrupted(function: Callable[..., Result], *arguments: Any) -> Result:
     def work() -> None:
         try:
             _loading_threads.add(threading.current_thread())
-            with muted():
+            with muted(), default_mode():
                 outcome["result"] = function(*arguments)
         except BaseException as error:
             outcome["error"] = error

@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-from ..exponential import CONSTANTS, LOG2_E
+from ..exponential import CONSTANTS, FRACTION_BITS, LOG2_E
 
 _INDEX = ir.IntType(32)
 
@@ -220,7 +220,7 @@ def power_of_two(typing: Any, x: Lanes) -> Any:
 def exponential(typing: Any, d: Lanes) -> Any:
     """Of numbers up to 0, by the steps of ``exponential.py``."""
     constants, bits = CONSTANTS[d.dtype.bitwidth // 8], ir.VectorType(ir.IntType(d.dtype.bitwidth), d.count)
-    fraction_bits = ir.Constant(bits, [23 if d.dtype.bitwidth == 32 else 52] * d.count)
+    fraction_bits = ir.Constant(bits, [FRACTION_BITS[d.dtype.bitwidth // 8]] * d.count)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def number(value: float) -> Any:

@@ -3,8 +3,9 @@
 import os
 import sys
 import threading
-from typing import Callable, Dict, Optional
+from typing import Any, Callable, Dict, Optional, Tuple
 
+from ..._base.float_mode import current_mode, set_mode
 from ..._base.interruptions import ignoring, join_fully, reraise_interruption, try_start
 
 Job = Callable[[], None]
@@ -13,15 +14,15 @@ _pools: Dict[int, Dict[int, "_Worker"]] = {}  # by process: a child may inherit 
 
 
 def offer(job: Job, helpers: int) -> None:
-    """Asks that many threads to call ``job``. Any of them may come late, or not at all."""
+    """Asks that many threads to call ``job``, in this thread's floating-point mode. Any may come late, or never."""
     if sys.is_finalizing():  # no other thread can run now, and starting one would wait for ever
         return
-    workers = _pools.setdefault(os.getpid(), {})
+    workers, mode = _pools.setdefault(os.getpid(), {}), current_mode()
     for number in range(helpers):
         worker = workers.get(number) or _start_worker(workers, number)
         if worker is None:
             return
-        worker.job = job
+        worker.offered = job, mode
         worker.wake()
 
 
@@ -37,7 +38,7 @@ def _start_worker(workers: Dict[int, "_Worker"], number: int) -> Optional["_Work
 class _Worker(threading.Thread):
     """Knows only its latest job, so that none pile up, and shares no lock that Ctrl-C could leave held."""
 
-    job: Job
+    offered: Tuple[Job, Any]  # with its mode, in one piece, as another caller may replace it at any moment
 
     def __init__(self) -> None:
         super().__init__(name="arrayshim", daemon=True)
@@ -47,7 +48,9 @@ class _Worker(threading.Thread):
 
     def run(self) -> None:
         while self._wakeup.acquire() and not self._should_stop:
-            self.job()
+            job, mode = self.offered
+            set_mode(mode)
+            job()
 
     def wake(self) -> None:
         try:

@@ -14,6 +14,7 @@ import numba
 import numpy as np
 from numba import cuda as _cuda
 
+from ..._base.float_mode import default_mode
 from ..numba_compiler import run_compiler
 from . import driver
 
@@ -96,6 +97,7 @@ def _compile(name: str, dtype: Optional[np.dtype], device_id: int) -> driver.Lau
 
 
 @functools.lru_cache(maxsize=None)
+@default_mode()
 def _simulated(name: str, dtype: Optional[np.dtype]) -> Any:
     function = KERNELS[name](dtype)
     kinds = _kinds_of(function)

@@ -4,12 +4,17 @@ from typing import Iterator, Tuple
 
 import numpy as np
 
-from ..exponential import CONSTANTS, LOG2_E, LOW, SPLITTER, WHOLE
+from ..exponential import CONSTANTS, FRACTION_BITS, LOG2_E, LOW, SPLITTER, WHOLE
 from ..interface import ADD, Grouping, segment_starts
 from .columns import matrices
 from .groups import runs_of, sorted_blocks
 from .runs import blocks, fold_runs, rows_at
 from .scatter import fold_groups
+
+# Rounded now, as a compiler would. At each call they would follow the caller's rounding mode.
+_ROUNDED = {
+    size: list(np.array([LOG2_E, *each[:-1], *each.coefficients], f"f{size}")) for size, each in CONSTANTS.items()
+}
 
 
 def exponentiate(out: np.ndarray, x: np.ndarray, peaks: np.ndarray, ids: np.ndarray) -> None:
@@ -66,19 +71,19 @@ def _exponential(d: np.ndarray) -> np.ndarray:
     """``d`` is overwritten."""
     if d.dtype.itemsize not in CONSTANTS:  # long double, which only this backend has
         return np.exp(d)
-    constants, number = CONSTANTS[d.dtype.itemsize], d.dtype.type
-    is_kept = ~(d < constants.cutoff)
-    np.maximum(d, number(constants.cutoff), out=d)
-    shifted = d * number(LOG2_E) + number(constants.rounder)
-    k = shifted - number(constants.rounder)
-    d -= k * number(constants.ln2_high)
-    d -= k * number(constants.ln2_low)
-    result = np.full_like(d, constants.coefficients[0])
-    for coefficient in constants.coefficients[1:]:
+    log2_e, cutoff, rounder, ln2_high, ln2_low, highest, *coefficients = _ROUNDED[d.dtype.itemsize]
+    is_kept = ~(d < cutoff)
+    np.maximum(d, cutoff, out=d)
+    shifted = d * log2_e + rounder
+    k = shifted - rounder
+    d -= k * ln2_high
+    d -= k * ln2_low
+    result = np.full_like(d, highest)
+    for coefficient in coefficients:
         result *= d
-        result += number(coefficient)
+        result += coefficient
     bits = shifted.view(f"u{d.dtype.itemsize}")
-    bits <<= bits.dtype.type(np.finfo(number).nmant)
+    bits <<= bits.dtype.type(FRACTION_BITS[d.dtype.itemsize])
     shifted *= is_kept
     result *= shifted
     return result
