@@ -7,9 +7,15 @@ INLINE int kind_of(int code) { return code >> 5; }
 INLINE int size_of(int code) { return code & 31; }
 INLINE int part_size(int code) { return size_of(code) >> (kind_of(code) == COMPLEX); }
 
+#define NEGLIGIBLE_PART 1e-8  // of the other: its square adds less than half an ulp to the modulus
+
 struct Number { double re, im; };
 INLINE Number number(double re, double im) { Number z = {re, im}; return z; }
-INLINE double magnitude(Number z) { return z.im == 0 ? fabs(z.re) : hypot(z.re, z.im); }
+// hypot may round up though one part is too small to count, which makes inf of the largest double.
+INLINE double magnitude(Number z) {
+    double re = fabs(z.re), im = fabs(z.im);
+    return z.im == 0 || im < re * NEGLIGIBLE_PART ? re : re < im * NEGLIGIBLE_PART ? im : hypot(re, im);
+}
 INLINE Number times_conjugate(Number a, Number b) {
     return number(a.re * b.re + a.im * b.im, a.im * b.re - a.re * b.im);
 }

@@ -12,6 +12,8 @@ import numpy as np
 from ..gpu.device import COMPLEX, FLOAT, SIGNED
 from .language import array_at, device, double_to_half, half_to_float
 
+_NEGLIGIBLE_PART = 1e-8  # of the other: its square adds less than half an ulp to the modulus
+
 
 @device
 def kind_of(code: int) -> int:
@@ -128,4 +130,8 @@ def store_number(address: int, code: int, real: Any, imag: Any) -> None:
 @device
 def load_magnitude(address: int, code: int) -> Any:
     real, imag = load_number(address, code)
-    return abs(real) if imag == 0 else np.float64(math.hypot(real, imag))
+    real, imag = abs(real), abs(imag)
+    # hypot may round up though one part is too small to count, which makes inf of the largest double.
+    if imag == 0 or imag < real * _NEGLIGIBLE_PART:
+        return real
+    return imag if real < imag * _NEGLIGIBLE_PART else np.float64(math.hypot(real, imag))
