@@ -6,6 +6,7 @@ from typing import Any, Dict, Iterable, List, Mapping, Optional, Tuple, Union
 
 import numpy as np
 
+from .._backends.clipping import clipping_factors
 from .._backends.limits import OTHER_ORDERS
 from .._backends.numpy import NUMPY
 from .._base.errors import NonFiniteError
@@ -117,12 +118,12 @@ def _clip(call: Call, given: Dict[str, Any], limit: float, p: float, error_if_no
     for at, x in enumerate(arrays):
         if moduli_may_leave_range(x.dtype, p):
             retake_extreme_norms(each[at : at + 1], backend, x, p, lambda x: backend.whole_norms([x], p))
-    total = (each if len(each) == 1 else NUMPY.norms(each.reshape(1, -1, 1), p, each.dtype)).item()
-    if not math.isfinite(total):
-        if error_if_nonfinite:
-            raise _non_finite(distinct, each)
-    elif total > limit:
-        backend.scale(arrays, limit / total)
+    # Where long double is only double, as on Windows, a cast keeps its name, and item() then gives no Python float.
+    total = float((each if len(each) == 1 else NUMPY.norms(each.reshape(1, -1, 1), p, each.dtype)).item())
+    if error_if_nonfinite and not math.isfinite(total):
+        raise _non_finite(distinct, each)
+    for factor in clipping_factors(total, limit):
+        backend.scale(arrays, factor)
     return total
 
 

@@ -9,12 +9,13 @@ from typing import Any, Callable, List, Optional
 
 import numpy as np
 
+from .._backends.clipping import clipping_factors
 from .._backends.interface import HostBackend
 from .._backends.limits import NOT_IN_NUMBA
 from .._backends.numpy import NUMPY
 from .._backends.numpy.arrays import is_writable
 from .._backends.numpy.euclidean import repeatable_sum_of_squares
-from .._backends.roots import SMALLEST_SAFE_SQUARES
+from .._backends.roots import LARGEST_SAFE_SQUARES, SMALLEST_SAFE_SQUARES
 from .._base.float_errors import in_fast_path
 from .._base.geometry import product
 from .._base.interruptions import reraise_interruption
@@ -76,11 +77,11 @@ def try_fast_clip(grads: Any, limit: float) -> Optional[float]:
         if not (x.flags.owndata and x.flags.forc and x.flags.aligned and is_writable(x)):
             return None
     squares = sum([repeatable_sum_of_squares(x.ravel("K")) for x in arrays])
-    if not SMALLEST_SAFE_SQUARES < squares < math.inf:
+    if not SMALLEST_SAFE_SQUARES < squares < LARGEST_SAFE_SQUARES:
         return None
     total = math.sqrt(squares)
-    if total > limit:
-        in_fast_path(NUMPY.scale, arrays, limit / total)
+    for factor in clipping_factors(total, limit):
+        in_fast_path(NUMPY.scale, arrays, factor)
     return total
 
 

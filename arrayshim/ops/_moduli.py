@@ -8,6 +8,7 @@ import numpy as np
 from .._backends.interface import Backend
 
 _RESCALE = 2.0**64  # makes every subnormal normal
+_EXTREME = 2.0**511  # far inside the range of float64, and so of long double
 
 
 def moduli_may_leave_range(dtype: np.dtype, p: float) -> bool:
@@ -19,9 +20,8 @@ def retake_extreme_norms(
     norms: np.ndarray, backend: Backend[Any], x: Any, p: float, host_norms_of: Callable[[Any], np.ndarray]
 ) -> bool:
     """Corrects the ``norms`` of ``x`` that are near an end of the range, from a scaled copy. Says whether any was."""
-    limits = np.finfo(norms.dtype)
     # A positive order is at least the largest modulus, and a negative one at most the smallest: each has one risky end.
-    extreme = (norms > 0) & (norms < np.sqrt(limits.tiny)) if p > 0 else norms > np.sqrt(limits.max)
+    extreme = (norms > 0) & (norms < 1 / _EXTREME) if p > 0 else norms > _EXTREME
     if not extreme.any():
         return False
     factor = _RESCALE if p > 0 else 1 / _RESCALE

@@ -1,6 +1,5 @@
 """Lists of like arrays. Their job tables are made with no Python code for each array."""
 
-import math
 from operator import attrgetter
 from typing import Optional
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from ..._base.geometry import product
 from ..._base.sizes import MOST_ELEMENTS
+from ..clipping import clipping_factors
 from ..interface import Pack
 from .arrays import COPIES_PER_THREAD, widest_unit, zeros
 from .device import FLOAT64, Device
@@ -24,8 +24,8 @@ def clip_pack(device: Device, pack: Pack, limit: float) -> float:
     of_tiles = device.empty((1, jobs.tiles, 1), FLOAT64)
     device.launch("tile_norms", jobs.tiles * device.block, *jobs, of_tiles, 2.0)
     total = device.receive(norms(device, of_tiles, 2.0, FLOAT64)).item()
-    if limit < total < math.inf:
-        device.launch("copy_tiles", jobs.tiles * device.block, *jobs, False, limit / total)
+    for factor in clipping_factors(total, limit):
+        device.launch("copy_tiles", jobs.tiles * device.block, *jobs, False, factor)
     return total
 
 

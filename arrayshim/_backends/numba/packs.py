@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..clipping import clipping_factors
 from ..interface import Pack, segment_starts
 from ..numpy.euclidean import root_if_safe
 from .kernel import Kernel, inlined
@@ -16,8 +17,8 @@ def clip_pack(pack: Pack, limit: float) -> float:
     squares, pieces = np.empty(starts[-1]), (pack.addresses, pack.sizes, starts, np.empty(0, pack.dtype))
     _squares(parts_for(len(squares) * PIECE), [squares], *pieces)
     total = root_if_safe(squares)
-    if total > limit:
-        _scale(parts_for(len(squares) * PIECE), [], *pieces, limit / total)
+    for factor in clipping_factors(total, limit):
+        _scale(parts_for(len(squares) * PIECE), [], *pieces, factor)
     return total
 
 

@@ -11,12 +11,13 @@ import numpy as np
 from ..._base.float_errors import in_fast_path
 from ..._base.geometry import address_of
 from ..interface import LONGEST_PLAIN_SUM, UNDERFLOWED
-from ..roots import LONGEST_DOT, SMALLEST_SAFE_SQUARES, certain_root, rounding_margin
+from ..roots import LARGEST_SAFE_SQUARES, LONGEST_DOT, SMALLEST_SAFE_SQUARES, certain_root, rounding_margin
 from .any_order import norms_of_any_order
 from .tiles import order_for_sums, reduce_pieces, wide_dtype
 
 _SHORTEST_DOT = 64  # that is worth a call of BLAS
 _ALIGNMENT = 64
+_SMALLEST_SAFE_ROOT, _LARGEST_SAFE_ROOT = SMALLEST_SAFE_SQUARES**0.5, LARGEST_SAFE_SQUARES**0.5
 
 
 def euclidean_norms(squares_of: Callable[[np.ndarray], np.ndarray], vectors: np.ndarray, dtype: np.dtype) -> np.ndarray:
@@ -34,7 +35,7 @@ def euclidean_norms(squares_of: Callable[[np.ndarray], np.ndarray], vectors: np.
         low, high = np.empty(roots.shape, dtype), np.empty(roots.shape, dtype)
         return retaken(low, np.multiply(roots, 1 - margin, low) < np.multiply(roots, 1 + margin, high), vectors)
     if vectors.dtype.char in "dDgG":
-        retaken(roots, ((roots > 0) & (roots < SMALLEST_SAFE_SQUARES**0.5)) | np.isinf(roots), vectors)
+        retaken(roots, ((roots > 0) & (roots < _SMALLEST_SAFE_ROOT)) | (roots > _LARGEST_SAFE_ROOT), vectors)
     return roots.astype(dtype, order="C", copy=False)
 
 

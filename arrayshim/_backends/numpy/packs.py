@@ -9,6 +9,7 @@ from ..._base.dtypes import is_numeric, native_dtype, promoted
 from ..._base.float_errors import in_fast_path
 from ..._base.interruptions import reraise_interruption
 from ..._base.sizes import MOST_ELEMENTS
+from ..clipping import clipping_factors
 from ..interface import Pack
 from ..versions import is_at_least
 from . import norm
@@ -73,6 +74,6 @@ def _try_join_and_cast(members: Sequence[np.ndarray], pad: int, dtype: Optional[
 
 def clip_pack(pack: Pack, limit: float) -> float:
     total = root_if_safe(np.array([repeatable_sum_of_squares(x.ravel()) for x in pack.arrays]))
-    if total > limit:
-        norm.scale(list(map(without_write_warning, pack.arrays)), limit / total)
+    for factor in clipping_factors(total, limit):
+        norm.scale(list(map(without_write_warning, pack.arrays)), factor)
     return total
