@@ -14,7 +14,7 @@ LAYERS = {
         ["_runner", "_doctor"], ["__main__", "doctor"],
     ],
     "_backends": [
-        ["clipping", "compiling", "exponential", "interface", "limits", "numba_compiler", "roots", "versions"],
+        ["clipping", "compiling", "exponential", "interface", "limits", "numba_compiler", "roots"],
         ["numpy"], ["__init__", "numba", "gpu"], ["cupy", "numba_cuda"],
     ],
     "_patch": [

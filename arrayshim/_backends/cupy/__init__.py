@@ -11,10 +11,10 @@ from cupy.cuda import runtime
 from ..._base.errors import BackendUnavailable
 from ..._base.geometry import address_of, span
 from ..._base.muting import muted
+from ..._base.versions import is_at_least
 from ..gpu import GpuBackend
 from ..gpu.device import LEGACY_STREAM
 from ..gpu.view import Borrowed, View
-from ..versions import is_at_least
 from . import solvers, sources
 
 _CAN_CAPTURE = hasattr(cupy.cuda.Stream, "is_capturing")

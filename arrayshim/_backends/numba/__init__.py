@@ -2,8 +2,8 @@
 
 import numba
 
+from ..._base.versions import is_at_least
 from ..numpy import NumpyBackend
-from ..versions import is_at_least
 from . import casts as _casts
 from . import eigh as _eigh
 from . import groups as _groups

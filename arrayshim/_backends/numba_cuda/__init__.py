@@ -9,12 +9,12 @@ import numpy as np
 from numba import cuda
 
 from ..._base.errors import FallbackWarning
+from ..._base.versions import is_at_least
 from ..gpu import GpuBackend
 from ..gpu.eigh import jacobi as solve_by_jacobi
 from ..gpu.view import Borrowed, View
 from ..limits import NUMBA_CUDA_LARGE_MATRICES, NUMBA_CUDA_LARGEST_MATRIX, SVD_NORMS
 from ..numpy import NUMPY
-from ..versions import is_at_least
 
 # Importing these registers their kernels.
 from . import arrays, driver, eigh, folds, indexing, jacobi, norm, scatter, segments, small_scatter, softmax, sort  # noqa: F401

@@ -9,9 +9,9 @@ from ..._base.dtypes import is_numeric, native_dtype, promoted
 from ..._base.float_errors import in_fast_path
 from ..._base.interruptions import reraise_interruption
 from ..._base.sizes import MOST_ELEMENTS
+from ..._base.versions import is_at_least
 from ..clipping import clipping_factors
 from ..interface import Pack
-from ..versions import is_at_least
 from . import norm
 from .arrays import copy, join, without_write_warning
 from .euclidean import repeatable_sum_of_squares, root_if_safe

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..._base.dtypes import native_dtype
 from ..._base.geometry import unbroadcast
+from ..._base.versions import is_at_least
 from ..interface import ADD, MAX, MIN, PUT, Grouping, Runs, neutral
-from ..versions import is_at_least
 from .arrays import broadcast
 from .columns import as_reals, matrices
 from .groups import ORDERING_BYTES_PER_ID, order_by_id, runs_of

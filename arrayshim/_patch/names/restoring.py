@@ -5,7 +5,7 @@ import sys
 from types import ModuleType
 from typing import Dict, Optional
 
-from ..._backends.versions import is_at_least
+from ..._base.versions import is_at_least
 from ..engine import hooks
 from ..engine.edits import Edits
 from . import attributes, modules
