@@ -14,8 +14,11 @@ LENT_WORDS = 120
 
 if sys.platform == "win32":
     _SLEEP, _SHORTEST = ctypes.windll.kernel32.Sleep, 0  # gives way to another thread: the next longer one is 15 ms
+    _YIELD = ctypes.windll.kernel32.SwitchToThread
 else:
     _SLEEP, _SHORTEST = ctypes.CDLL(None).usleep, 50
+    _YIELD = ctypes.CDLL(None).sched_yield
+binding.add_symbol("arrayshim_yield", ctypes.cast(_YIELD, ctypes.c_void_p).value)
 binding.add_symbol("arrayshim_sleep", ctypes.cast(_SLEEP, ctypes.c_void_p).value)
 
 
@@ -39,6 +42,16 @@ def borrow(typing: Any, location: Any, like: Any) -> Any:
         return builder.load(builder.inttoptr(values[0], values[1].type.as_pointer()))
 
     return like(types.int64, like), emit
+
+
+@intrinsic
+def yield_core(typing: Any) -> Any:
+    """Lets a thread that is waiting for this core have it. With none, it returns within a microsecond."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        call_llvm(builder, "arrayshim_yield", ir.IntType(32))
+
+    return types.none(), emit
 
 
 @intrinsic

@@ -13,8 +13,11 @@ Job = Callable[[], None]
 _pools: Dict[int, Dict[int, "_Worker"]] = {}  # by process: a child may inherit a pool, but never its threads
 
 
-def offer(job: Job, helpers: int) -> None:
-    """Asks that many threads to call ``job``, in this thread's floating-point mode. Any may come late, or never."""
+def offer(job: Job, helpers: int, woken: int) -> None:
+    """Starts that many helpers, and asks up to ``woken`` of them to call ``job`` in this thread's floating-point mode.
+
+    Any of them may come late, or not at all.
+    """
     if sys.is_finalizing():  # no other thread can run now, and starting one would wait for ever
         return
     workers, mode = _pools.setdefault(os.getpid(), {}), current_mode()
@@ -22,8 +25,9 @@ def offer(job: Job, helpers: int) -> None:
         worker = workers.get(number) or _start_worker(workers, number)
         if worker is None:
             return
-        worker.offered = job, mode
-        worker.wake()
+        if number < woken:
+            worker.offered = job, mode
+            worker.wake()
 
 
 def _start_worker(workers: Dict[int, "_Worker"], number: int) -> Optional["_Worker"]:

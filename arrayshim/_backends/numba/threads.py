@@ -14,8 +14,9 @@ from typing import Any, Callable, List, Tuple
 import numba
 import numpy as np
 
+from ..._base.cores import usable_cores
 from . import pool
-from .handover import LENT_WORDS, borrow, lend, sleep
+from .handover import LENT_WORDS, borrow, lend, sleep, yield_core
 from .memory import address, fetch_and_add
 
 THREADS_VARIABLE = "ARRAYSHIM_NUM_THREADS"
@@ -24,8 +25,9 @@ _WORK_PER_PART = 1 << 17  # in elements
 _FEWEST_PARTS = 4  # with less work, waking a thread costs more than it saves
 _PARTS_PER_THREAD = 16  # so that all finish at about the same time
 _MOST_SPINS = 50_000  # about 0.2 ms
+_SPINS_PER_YIELD = 256
 _MOST_SLEEPS = 1000  # that a worker waits for a job to begin
-_CLAIMED, _FINISHED, _HAS_BEGUN, _NUMBER = range(4)  # the fields of a job
+_CLAIMED, _FINISHED, _HAS_BEGUN, _NUMBER, _IS_CROWDED = range(5)  # the fields of a job
 _ARGUMENTS = 8  # and, in the next cache line, the caller's arguments
 
 # Of take_parts, up to the arguments.
@@ -36,22 +38,34 @@ _job_counter = np.zeros(1, np.int64)
 work: Any = None  # in each kernel's own copy of take_parts, that kernel
 
 
-def thread_count() -> int:
-    setting = os.environ.get(THREADS_VARIABLE, "").strip()
+def thread_counts() -> Tuple[int, int]:
+    """Return the number of threads, and how many of them any job is worth: more than the cores only take turns."""
+    setting, cores = os.environ.get(THREADS_VARIABLE, "").strip(), usable_cores()
     if not setting:
-        return min(
-            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, _MOST_THREADS
-        )
+        return min(cores, _MOST_THREADS), min(cores, _MOST_THREADS)
     if not (setting.isdecimal() and 0 < int(setting) <= 1024):
         raise ValueError(f"{THREADS_VARIABLE}: got {setting!r}. Set it to a whole number from 1 to 1024, or unset it.")
-    return int(setting)
+    return int(setting), min(int(setting), max(cores, 2))
 
 
 def parts_for(work: int, parts_per_thread: int = _PARTS_PER_THREAD) -> int:
     """Into how many parts to cut this much work. No result depends on it."""
     parts = work // _WORK_PER_PART
-    threads = 1 if parts < _FEWEST_PARTS else thread_count()
-    return 1 if threads == 1 else min(parts, threads * parts_per_thread)
+    if parts < _FEWEST_PARTS:
+        return 1
+    threads, running = thread_counts()
+    # A kernel asks for few parts if each has a cost of its own, which threads that take turns would only add up.
+    sharers = running if parts_per_thread < _PARTS_PER_THREAD else threads
+    return 1 if threads == 1 else min(parts, sharers * parts_per_thread)
+
+
+@numba.njit(inline="always", _nrt=False)
+def _pause(waited: int) -> None:
+    """One turn of a wait. The thread that is waited for may need this very core, if there are too few."""
+    if waited > _MOST_SPINS:
+        sleep()
+    elif waited % _SPINS_PER_YIELD == 0:
+        yield_core()
 
 
 def take_parts(
@@ -72,8 +86,7 @@ def take_parts(
         waited += 1
         if waited > _MOST_SPINS + _MOST_SLEEPS:  # the caller was interrupted
             return
-        if waited > _MOST_SPINS:
-            sleep()
+        _pause(waited)
     while True:
         part = fetch_and_add(job, _CLAIMED, 1)
         if part >= parts:
@@ -84,11 +97,13 @@ def take_parts(
     if is_caller:
         while fetch_and_add(job, _FINISHED, 0) < parts:
             waited += 1
-            if waited > _MOST_SPINS:
-                sleep()
-    else:  # lingers for the next job: a worker that has gone to sleep would wake too late for a short one
+            _pause(waited)
+    elif not job[
+        _IS_CROWDED
+    ]:  # lingers for the next job: a worker that has gone to sleep would wake too late for a short one
         while waited < _MOST_SPINS and fetch_and_add(job_counter, 0, 0) == job[_NUMBER]:
             waited += 1
+            _pause(waited)
 
 
 def run_in_parts(take: Callable[..., None], arguments: Tuple[Any, ...], blanks: Tuple[Any, ...], parts: int) -> None:
@@ -96,8 +111,12 @@ def run_in_parts(take: Callable[..., None], arguments: Tuple[Any, ...], blanks: 
     job = np.zeros(_ARGUMENTS + LENT_WORDS, np.int64)
     errors: List[Exception] = []
     if parts > 1:
-        helpers = min(parts, thread_count()) - 1
-        pool.offer(functools.partial(_take_all, take, job, parts, False, blanks, errors), helpers)
+        threads, running = thread_counts()
+        woken = max(running, parts // _PARTS_PER_THREAD)  # only a long job repays the waking of the rest
+        job[_IS_CROWDED] = woken > running
+        pool.offer(
+            functools.partial(_take_all, take, job, parts, False, blanks, errors), min(parts, threads) - 1, woken - 1
+        )
     _take_all(take, job, parts, True, arguments, errors)
     if errors:
         del errors[1:]
