@@ -52,6 +52,20 @@ def test_results_go_back():
     assert ops.asarray(back, "int8", like=like).dtype == "int8"
 
 
+def test_a_result_that_jax_would_wrap_is_refused():
+    sums = ops.segment_sum(put([2**30] * 3, "int32"), [0, 0, 0])
+    with pytest.raises(ValueError, match=r"^asarray: data holds 3221225472, which does not fit int32.*jax_enable_x64"):
+        ops.asarray(sums, like=put([0]))
+    with pytest.raises(ValueError, match=r"holds 1e\+300, which does not fit float32"):
+        ops.asarray([1e300], like=put([0]))
+    like = put([0])
+    jax.config.update("jax_enable_x64", True)
+    try:
+        assert ops.asarray(sums, like=like).tolist() == [3 * 2**30]
+    finally:
+        jax.config.update("jax_enable_x64", False)
+
+
 def test_advice_for_bfloat16():
     x = put([3, 4], jnp.bfloat16)
     with pytest.raises(TypeError, match=r"bfloat16\. Use ops\.asarray\(x, 'float32'\)"):

@@ -1,5 +1,6 @@
 """Makes another library's kind of array, on the device of one of its own."""
 
+import functools
 import sys
 from typing import Any, Optional
 
@@ -8,12 +9,17 @@ import numpy as np
 from .._arrays import torch
 from .._arrays.kind import GpuKind
 from .._arrays.kinds import FOREIGN_GPU, HOST, kind_of
+from .._backends.interface import real_dtype
 from .._backends.numpy.arrays import is_writable
-from .._base.dtypes import is_gpu_dtype, native_dtype
-from .._base.geometry import is_aligned
+from .._base.dtypes import is_gpu_dtype, is_numeric, native_dtype
+from .._base.float_errors import without_float_errors
+from .._base.geometry import blocks, is_aligned
 from .._base.interruptions import ignoring
 from .call import Call
 from .convert import convert
+
+_DTYPE_NAMES = [np.dtype(char).name for char in "?bBhHiIqQefdFD"]
+_CHECKED_AT_ONCE = 1 << 16  # elements
 
 
 def convert_like(op: str, name: str, data: Any, dtype: Optional[np.dtype], like: Any) -> Any:
@@ -35,10 +41,41 @@ def convert_like(op: str, name: str, data: Any, dtype: Optional[np.dtype], like:
     if type(data) is type(like) and getattr(data, "device", None) == device and _keeps_dtype(op, name, data, dtype):
         return data
     if kind is FOREIGN_GPU and hasattr(array, "__dlpack__") and _is_exportable(array):
-        return namespace.from_dlpack(array)
-    array = convert(op, name, array, None, "numpy")
-    array = array.astype(native_dtype(array.dtype), copy=False)
-    return namespace.asarray(array) if device is None else namespace.asarray(array, device=device)
+        result = namespace.from_dlpack(array)
+    else:
+        array = convert(op, name, array, None, "numpy")
+        array = array.astype(native_dtype(array.dtype), copy=False)
+        make = namespace.asarray if device is None else functools.partial(namespace.asarray, device=device)
+        result = without_float_errors(make, array)  # JAX narrows with NumPy's cast, which would warn of an overflow
+    narrowed = _dtype_in_numpy(namespace, result)
+    if narrowed is not None and array.size and not np.can_cast(array.dtype, narrowed):
+        without_float_errors(_check_values_fit, op, name, convert(op, name, array, None, "numpy"), narrowed)
+    return result
+
+
+def _dtype_in_numpy(namespace: Any, x: Any) -> Optional[np.dtype]:
+    """Return the dtype of another library's array, or None if NumPy has none like it."""
+    dtype = getattr(x, "dtype", None)
+    if dtype is None or isinstance(dtype, np.dtype):
+        return dtype if dtype is not None and is_numeric(dtype) else None
+    # The array API's dtypes promise no more than to be comparable.
+    names = [name for name in _DTYPE_NAMES if hasattr(namespace, name) and dtype == getattr(namespace, name)]
+    return np.dtype(names[0]) if names else None
+
+
+def _check_values_fit(op: str, name: str, array: np.ndarray, dtype: np.dtype) -> None:
+    """Raise ValueError if a cast to ``dtype`` wraps an integer, or makes inf of a finite number."""
+    for block in blocks(array.shape, _CHECKED_AT_ONCE):
+        values = array[(*block, Ellipsis)]
+        for part in (values.real, values.imag) if values.dtype.kind == "c" else (values,):
+            cast = part.astype(real_dtype(dtype))
+            is_lost = np.isinf(cast) & np.isfinite(part) if dtype.kind in "fc" else cast != part
+            if is_lost.any():
+                raise ValueError(
+                    f"{op}: {name} holds {part[is_lost][0]!s}, which does not fit {dtype}, the dtype that like's "
+                    f"library makes of {array.dtype}. Switch on its 64-bit dtypes, in JAX with "
+                    "jax.config.update('jax_enable_x64', True); or leave like out, and keep NumPy's array."
+                )
 
 
 def _to_place_of(op: str, name: str, data: Any, dtype: Optional[np.dtype], like: Any) -> Any:
