@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from arrayshim import ops
+
 from .cases import Arr, Case
 from .children import output_of
 from .records import RECORDS
@@ -15,6 +17,14 @@ def test_each_c_integer_serves_as_indices_and_lengths(place, code):
     RECORDS["scatter_add"].check(place, Case(Arr(rows), Arr(numbers), Arr(rows)))
     RECORDS["scatter_add"].check(place, Case(Arr(numbers), Arr(numbers), Arr(numbers.astype("int64"))))
     RECORDS["reduce_sum"].check(place, Case(Arr(rows), Arr(numbers)))
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_clipping_long_doubles_gives_a_python_float(monkeypatch, count):
+    """Where long double is only double, a cast to float64 keeps its name. This makes any system do the like."""
+    monkeypatch.setattr("arrayshim._backends.numpy.norm._FLOAT64", np.dtype(np.longdouble))
+    total = ops.clip_grad_norm([np.ones(3, np.longdouble) for _ in range(count)], 1, 1)
+    assert (type(total), total) == (float, 3 * count)
 
 
 def test_threads_and_the_trace_need_nothing_of_linux(needs, tmp_path):

@@ -7,8 +7,9 @@ import numpy as np
 
 from .._backends.interface import Backend
 
-_RESCALE = 2.0**64  # makes every subnormal normal
-_EXTREME = 2.0**511  # far inside the range of float64, and so of long double
+# From integers, as a power of a float is not exact in every rounding mode.
+_RESCALE = float(2**64)  # makes every subnormal normal
+_EXTREME = float(2**511)  # far inside the range of float64, and so of long double
 
 
 def moduli_may_leave_range(dtype: np.dtype, p: float) -> bool:
