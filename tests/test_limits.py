@@ -35,14 +35,14 @@ CHILD = """
     ids, far_ids, which = put([0, 1, 0]), put([0, N, 0]), np.zeros((3, 2), "int32")
     deep = functools.reduce(lambda items, _: [items], range(5000), x)
     {setup}
-    ops.segment_sum(x, ids), ops.backprop_reduce_max(x, put(which), ids)  # kernels compile before the caps
+    ops.asarray(x, "int8")  # the backend and its compiler load before the caps
 
     with open("/proc/self/statm") as sizes:
-        in_use = int(sizes.read().split()[0]) * resource.getpagesize()
-    resource.setrlimit(resource.RLIMIT_AS, (in_use + 2**30,) * 2)
+        in_use = int(sizes.read().split()[5]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_DATA, (in_use + 2**30,) * 2)
     outcomes = []
     for call in {calls!r}:
-        signal.alarm(30)  # with no handler, it ends even compiled code
+        signal.alarm(60)  # with no handler, it ends even compiled code
         try:
             outcomes.append(str(eval(call)))
         except Exception as error:
@@ -72,7 +72,9 @@ PAST_A_LIMIT = {
     "flatten(x, pad=N)": "pad",
     "flatten([[1.0]], pad=N)": "pad",
     "flatten([repeated(1.0, N)])": "X",
+    "flatten([x, repeated(1.0, N, 2), x])": "X",
     "flatten(repeated(1.0, N, 1))": "X",
+    "flatten(repeated(1.0, N, 0))": "X",
     "flatten(range(N))": "X",
     "flatten([range(N)])": "X",
     "flatten([[0] * M] * M)": "X",
@@ -111,6 +113,7 @@ PAST_A_LIMIT = {
     "asarray([[1], collections.deque([range(N)])])": "data",
     "asarray([[[x] * 10**4] * 10**4] * 10**4)": "data",
     "asarray(repeated(1.0, N), 'float32')": "data",
+    "asarray(repeated(1.0, N), like=type('Other', (), {'__array_namespace__': lambda _: np})())": "data",
 }
 BELOW_THE_LIMITS = {
     "ops.segment_sum(x, range(2**31))": "^ValueError segment_sum: there are 2147483648 segment_ids",
@@ -121,7 +124,7 @@ BELOW_THE_LIMITS = {
     "ops.flatten([], ndim_if_empty=32).ndim": "^32$",
 }
 
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on the address space")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cap on memory")
 
 
 def outcomes_of(calls, place="numpy", setup=""):

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._backends.numpy.arrays import integer_limits
 from .._base.dtypes import custom_dtype_error, is_bfloat16, is_custom_real, is_numeric
-from .._base.sizes import IN_PARTS, check_depth, check_size, checked_length
+from .._base.sizes import IN_PARTS, MOST_DIMENSIONS, check_depth, check_size, checked_length
 from . import torch
 from .dlpack import view_on_host
 from .kinds import HOST, kind_of
@@ -17,6 +17,7 @@ from .numba import is_numba_array, wait_for_kernels
 
 _SCALARS = (int, float, complex, np.generic)
 SEQUENCES = (list, tuple, range, collections.deque)
+_FEW_ITEMS = 1000  # are quicker to walk than to check for size first
 _SHORT_RANGE = 16  # NumPy reads one this long as quickly as arange makes it
 
 
@@ -123,12 +124,10 @@ def _nested(
         return array if is_numeric(array.dtype) else data, array.shape
     if type(data) is range:
         return _from_range(data) if checked_length(op, name, data) > _SHORT_RANGE else data, (len(data),)
-    if data and not isinstance(data[0], _SCALARS):
-        apparent_shape(op, name, data, outer)
-    shape = _shape_if_plain(data)
+    shape = _shape_if_plain(op, name, data)
     if shape is not None:
         return data, shape
-    check_depth(op, name, data, outer)
+    apparent_shape(op, name, data, outer)
     items, shapes = zip(*[_nested(op, name, item, widens_custom, (*outer, data)) for item in data])
     shape = (len(data),) + common_shape(op, name, shapes)
     check_size(op, f"the items of {name}", shape, IN_PARTS)
@@ -149,8 +148,9 @@ def _from_range(numbers: range) -> Any:
     return array.astype(dtype, copy=False)
 
 
-def _shape_if_plain(items: Any) -> Optional[Tuple[int, ...]]:
+def _shape_if_plain(op: str, name: str, data: Any) -> Optional[Tuple[int, ...]]:
     """Of numbers in evenly nested lists, with no Python code for each list."""
+    items = data
     shape: Tuple[int, ...] = (len(items),)
     while True:
         types = set(map(type, items))
@@ -159,6 +159,8 @@ def _shape_if_plain(items: Any) -> Optional[Tuple[int, ...]]:
         if not types <= {list, tuple} or len(set(map(len, items))) > 1:
             return None
         shape += (len(items[0]),)
+        if len(items) * shape[-1] > _FEW_ITEMS or len(shape) > MOST_DIMENSIONS:
+            apparent_shape(op, name, data)
         items = list(itertools.chain.from_iterable(items))
 
 

@@ -15,6 +15,7 @@ from .._base.dtypes import is_gpu_dtype, is_numeric, native_dtype
 from .._base.float_errors import without_float_errors
 from .._base.geometry import blocks, is_aligned
 from .._base.interruptions import ignoring
+from .._base.sizes import check_broadcast_size
 from .call import Call
 from .convert import convert
 
@@ -44,6 +45,7 @@ def convert_like(op: str, name: str, data: Any, dtype: Optional[np.dtype], like:
         result = namespace.from_dlpack(array)
     else:
         array = convert(op, name, array, None, "numpy")
+        check_broadcast_size(op, name, array)
         array = array.astype(native_dtype(array.dtype), copy=False)
         make = namespace.asarray if device is None else functools.partial(namespace.asarray, device=device)
         result = without_float_errors(make, array)  # JAX narrows with NumPy's cast, which would warn of an overflow
@@ -95,6 +97,7 @@ def _to_tensor(op: str, name: str, data: Any, dtype: Optional[np.dtype], like: A
     array = convert(op, name, data, dtype, "numpy")
     if not is_gpu_dtype(native_dtype(array.dtype)):
         raise TypeError(f"{op}: {name} has dtype {array.dtype}, which PyTorch lacks. Pass dtype='float64'.")
+    check_broadcast_size(op, name, array)
     # A tensor cannot be read-only, and PyTorch tells C's long from long long.
     is_fit = is_writable(array) and array.dtype.isnative and _is_exportable(array) and is_aligned(array)
     array = array if is_fit else array.astype(native_dtype(array.dtype), order="C")
@@ -104,6 +107,7 @@ def _to_tensor(op: str, name: str, data: Any, dtype: Optional[np.dtype], like: A
 def _for_cuda_tensor(call: Call, name: str, array: Any, like: Any) -> Any:
     gpu, view = call.gpu, call.view(name, array)
     assert gpu is not None
+    check_broadcast_size(call.op, name, view)
     gpu.order_with(gpu.stream_at(torch.current_stream(like)))
     is_fit = _is_exportable(view) and is_aligned(view) and not gpu.is_read_only(view)
     return array if is_fit else call.result(gpu.copy(view, view.dtype))

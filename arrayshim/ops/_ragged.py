@@ -7,14 +7,16 @@ import numpy as np
 from .._arrays.host_data import SEQUENCES, apparent_shape
 from .._base.dtypes import check_gpu_dtype, check_keeps_imaginary_part, promoted
 from .._base.errors import LengthsError
-from .._base.geometry import Shape
-from .._base.sizes import MOST_DIMENSIONS, check_broadcast_size, check_size, checked_length
+from .._base.geometry import Shape, product
+from .._base.sizes import MOST_DIMENSIONS, MOST_ELEMENTS, check_size, checked_length
 from .._core.call import Call, members_of
 from .._core.declare import op
 from .._core.traits import Traits
 from ._arguments import check_has_rows, checked_count, checked_dtype, checked_lengths, lengths_array
 from ._fast_paths import try_fast_flatten
 from ._types import Array, ArrayLike, DTypeLike
+
+_FEW_MEMBERS = 64  # for which the limit on each is enough
 
 
 @op(Traits(bit_exact=True, in_place=None, data=("X",), sample=lambda make: (make.pairs(), None, 1), takes_list=True))
@@ -62,9 +64,8 @@ def flatten(X: Optional[Iterable[ArrayLike]], dtype: DTypeLike = None, pad: int 
     if not given:
         joined = np.zeros((0,) * ndim_if_empty, np.float32 if wanted is None else wanted)
     elif given[0] is not X:
-        if isinstance(given[0], SEQUENCES):  # each is converted, and X may hold one long list many times
-            rows = sum([checked_length("flatten", "X", x) for x in given if isinstance(x, SEQUENCES)])
-            _check_result_size((rows, *apparent_shape("flatten", "X[0]", given[0])[1:]), 0)
+        if len(given) > _FEW_MEMBERS and isinstance(given[0], SEQUENCES):
+            _check_lists_before_converting(given)
         joined = try_fast_flatten(given, pad, wanted)
     if joined is None:
         joined = Call("flatten", "X[0]", given[0]).run(_flatten, given, given[0] is not X, wanted, pad)
@@ -123,7 +124,7 @@ def _flatten(call: Call, given: List[Any], is_list: bool, dtype: Optional[np.dty
     else:  # one array, whose rows are the members
         stack = call.array("X", given[0])
         check_has_rows("flatten", "X", stack)
-        check_broadcast_size("flatten", "X", stack)
+        _check_result_size(stack.shape, 0)  # before a member is made of each row
         members = [stack[i, ...] for i in range(stack.shape[0])] or [backend.reshape(stack, (0,) + stack.shape[2:])]
     filled = _members_with_rows(members)
     common = promoted({member.dtype for member in filled or members[:1]})
@@ -135,6 +136,14 @@ def _flatten(call: Call, given: List[Any], is_list: bool, dtype: Optional[np.dty
         return call.result(backend.zeros(members[0].shape, dtype))
     _check_result_size((sum([member.shape[0] + pad for member in filled]) + pad, *filled[0].shape[1:]), pad)
     return call.result(backend.concatenate(filled, pad, dtype))
+
+
+def _check_lists_before_converting(given: List[Any]) -> None:
+    """Raise ValueError if the members are too large together, as when they are one long list many times."""
+    first = apparent_shape("flatten", "X[0]", given[0])
+    if product(first) * len(given) > MOST_ELEMENTS:
+        rows = sum([checked_length("flatten", "X", member) for member in given if isinstance(member, SEQUENCES)])
+        _check_result_size((rows, *first[1:]), 0)
 
 
 def _check_result_size(shape: Shape, pad: int) -> None:

@@ -17,7 +17,6 @@ from .arrays import copy, join, without_write_warning
 from .euclidean import repeatable_sum_of_squares, root_if_safe
 
 _CONCATENATE_COMPARES_DTYPES = is_at_least(np, 1, 20)
-_size_of = attrgetter("size")
 
 
 def _are_plain(arrays: Sequence[Any]) -> bool:
@@ -34,23 +33,19 @@ def common_dtype(arrays: Sequence[Any]) -> Optional[np.dtype]:
 
 
 def try_fast_concatenate(arrays: Sequence[Any], pad: int, dtype: Optional[np.dtype]) -> Optional[np.ndarray]:
-    if not _are_plain(arrays):
+    # To add up the sizes would slow every call by a sixth. Where this guess is too low, the allocation fails.
+    if not _are_plain(arrays) or (arrays[0].size + 1) * (2 * pad + 1) * len(arrays) > MOST_ELEMENTS:
         return None
     first = arrays[0].dtype
     is_like = _CONCATENATE_COMPARES_DTYPES and (dtype is None or dtype == first) and arrays[-1].dtype == first
     try:
-        size = sum(map(_size_of, arrays))  # they may be broadcast, or one array many times
-        if pad:
-            size += pad * (len(arrays) + 1) * (size // sum(map(len, arrays)) if size else 1)
-        if size > MOST_ELEMENTS:
-            return None
         if is_like and first.isnative and is_numeric(first) and arrays[0].flags.c_contiguous:
             try:
                 return join(list(filter(len, arrays)) if pad else arrays, pad, first, casting="no", dtype=first)
             except TypeError as error:  # another dtype
                 reraise_interruption(error)
         return in_fast_path(_try_join_and_cast, list(filter(len, arrays)), pad, dtype)
-    except (IndexError, TypeError, ValueError) as error:  # shapes that do not fit, or scalars
+    except (IndexError, MemoryError, TypeError, ValueError) as error:  # shapes that do not fit, or scalars
         reraise_interruption(error)
         return None
 
