@@ -76,7 +76,7 @@ def clips(draw, place, dtype):
         shape = draw(some.shapes(place.longest, [2, 1, 3, 0]))
         grads.append(draw(some.arrays(draw(dtypes) if grads else dtype, shape, LAYOUTS, flavours)))
     given = draw(st.permutations(grads + draw(st.lists(st.sampled_from([None] + grads), max_size=2))))
-    max_norm = draw(st.sampled_from([1.0, 1e-3, 1e30, 1e-42, 0, math.inf]))
+    max_norm = draw(st.sampled_from([1.0, 1e-3, 1e30, 1e-42, 1e-300, 0, math.inf]))
     return Case(given, max_norm, draw(st.sampled_from([2.0, 1, math.inf, 3])), False)
 
 
@@ -88,9 +88,14 @@ def judge_clip(place, case, attempt, result):
     assert_accurate(np.float64(result), exact, np.float64)
     if not (math.isfinite(result) and result > max_norm):
         return ()
+    # The factor keeps its digits however small it is: what float64's exponent lacks is taken from the elements.
+    (above, high), (below, low) = math.frexp(max_norm), math.frexp(result)
+    shift = min(high - low + 1000, 0)
+    factor = math.ldexp(above / below, high - low - shift)
     for grad in grads:
         parts = grad.values.reshape(-1).view(grad.values.real.dtype)
-        expected = (parts.astype(np.promote_types(parts.dtype, np.float64)) * (max_norm / result)).astype(parts.dtype)
+        wide = parts.astype(np.promote_types(parts.dtype, np.float64))
+        expected = (np.ldexp(wide, shift) * factor).astype(parts.dtype)
         assert_same_bits(attempt.now(grad), expected.view(grad.values.dtype).reshape(grad.values.shape))
     return grads
 
