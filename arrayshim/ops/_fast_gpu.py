@@ -3,7 +3,6 @@
 At any doubt one declines, having changed nothing, and the op goes on as usual.
 """
 
-import sys
 from typing import Any, Callable, Optional, Sequence
 
 import numpy as np
@@ -13,6 +12,7 @@ from .._backends.gpu import GpuBackend
 from .._backends.gpu.view import View
 from .._backends.interface import ADD, BadIndex
 from .._base.geometry import Shape, product
+from .._base.sizes import MOST_ELEMENTS
 from .._core.call import gpu_for
 from ._fast_paths import INDEX_DTYPES, plain_array
 from ._index_arrays import IndexArray, bad_index
@@ -81,6 +81,8 @@ def _take(gpu: GpuBackend, a: View, index: View, axis: Any) -> Any:
     shape, axis = ((a.size,), 0) if axis is None else (a.shape, axis)
     if type(axis) is not int or not 0 <= axis < len(shape) or index.dtype.kind not in "iu":
         return None
+    if index.size * a.size > MOST_ELEMENTS * shape[axis]:
+        return None
     taken = gpu.check_and_take(_around(a, shape, axis), index, shape[:axis] + index.shape + shape[axis + 1 :])
     if isinstance(taken, BadIndex):
         raise bad_index("take", gpu, IndexArray(index, axis, shape[axis]), taken.position)
@@ -107,7 +109,7 @@ def _max(gpu: GpuBackend, x: View, given: Any) -> Any:
 
 def _plain_lengths(x: View, given: Any) -> Optional[np.ndarray]:
     """As a new int64 vector, if they fit the rows."""
-    lengths, rows = plain_array(given, sys.maxsize), x.shape[0]
+    lengths, rows = plain_array(given, MOST_ELEMENTS * x.shape[0] // x.size), x.shape[0]
     if lengths is None or lengths.ndim != 1 or lengths.dtype not in INDEX_DTYPES or x.ndim != 2 or x.dtype.kind != "f":
         return None
     if not lengths.size or max(lengths.size, rows) >= 2**31:

@@ -19,6 +19,7 @@ from .._backends.roots import LARGEST_SAFE_SQUARES, SMALLEST_SAFE_SQUARES
 from .._base.float_errors import in_fast_path
 from .._base.geometry import product
 from .._base.interruptions import reraise_interruption
+from .._base.sizes import MOST_ELEMENTS
 from .._core.dispatch import fast_path_backend
 
 SMALL = 1 << 15  # elements. With more, the general checks are cheap beside the work
@@ -101,6 +102,8 @@ def try_fast_take(a: Any, indices: Any, axis: Any) -> Any:
         return None
     if not ((a.flags.c_contiguous or a.size <= SMALL) and (ids.size <= SMALL or _needs_no_copy(ids))):
         return None  # NumPy would copy all of it
+    if ids.size * a.size > MOST_ELEMENTS and axis is not None and ids.size * a.size // a.shape[axis] > MOST_ELEMENTS:
+        return None
     try:
         return a.take(ids, axis)
     except (IndexError, TypeError, ValueError) as error:  # TypeError is for int64 on a 32-bit NumPy
@@ -163,7 +166,7 @@ def _plain_lengths(X: Any, data: Any) -> Optional[np.ndarray]:
         return None
     if not 0 < X.size <= (2**31 if X.flags.c_contiguous or (X.ndim == 2 and X.flags.f_contiguous) else SMALL):
         return None
-    lengths = plain_array(data, sys.maxsize)
+    lengths = plain_array(data, MOST_ELEMENTS * len(X) // X.size)
     if lengths is None or lengths.ndim != 1 or lengths.dtype not in INDEX_DTYPES:
         return None
     return lengths.astype(np.int64)

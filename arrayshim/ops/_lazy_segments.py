@@ -21,7 +21,7 @@ from ._groups import Groups
 from ._lazy import check_chunks_are_known, checked_sample, meta_like
 from ._lazy_pacing import Key, Turn, paced_graph
 from ._rows import checked_rows
-from ._segment_ids import check_ids_form, check_one_id_per_row, checked_size, ids_vector
+from ._segment_ids import check_ids_form, check_one_id_per_row, check_table_size, checked_size, ids_vector
 from ._segment_plan import Reduction, Unfinished, reduce
 
 _CHUNKS_AHEAD = 4  # that are loaded while an ordered sum works on one
@@ -93,6 +93,8 @@ def _checked(reduction: Reduction, x: Any, ids: Any, num_segments: Any, axis: An
     for name, array in (("data", x), ("segment_ids", ids)):
         check_chunks_are_known(op, name, array.shape)
     check_one_id_per_row(op, ids.shape[0], "data", x.shape, axis)
+    chunk = getattr(x, "chunksize", x.shape)  # the whole of a lazy result need not fit anywhere
+    check_table_size(op, (*chunk[:axis], size, *chunk[axis + 1 :]), num_segments)
     if not is_dask_array(x):
         x = da.from_array(x, [ids.chunks[0] if at == axis else -1 for at in range(x.ndim)], asarray=False)
     cuts = (x.chunks[axis],)

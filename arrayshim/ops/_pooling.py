@@ -8,6 +8,7 @@ import numpy as np
 from .._backends.interface import Backend, real_dtype
 from .._base.errors import LengthsError
 from .._base.geometry import unbroadcast
+from .._base.sizes import check_size
 from .._core.call import Call
 from .._core.declare import op
 from .._core.traits import FiniteCheck, Traits
@@ -179,4 +180,5 @@ def _lengths_of_rows(call: Call, backend: Backend[Any], X: Any, data: Any) -> np
             f"{call.op}: lengths add up to {lengths.sum()}, but X has {X.shape[0]} rows. "
             "Each row must be in one segment, so flatten without padding."
         )
+    check_size(call.op, "lengths", lengths.shape + X.shape[1:], "Leave out the empty segments, or pool in parts.")
     return lengths

@@ -13,7 +13,7 @@ from ._arguments import checked_axis
 from ._groups import Groups, check_size, grouping_for
 from ._pieces import SPARE_BYTES
 from ._rows import checked_rows
-from ._segment_ids import check_one_id_per_row, checked_size, ids_vector
+from ._segment_ids import check_one_id_per_row, check_table_size, checked_size, ids_for_rows
 
 _INT64 = np.dtype(np.int64)
 _BYTES_PER_ID = 16  # an int64, and a copy on its way to the device or while it is counted
@@ -56,8 +56,7 @@ class Segments:
             self._whole = grouping_for(call, "segment_ids", segment_ids)
             self._ids, self.size = self._whole.ids, self._whole.size
         else:
-            self._ids = ids_vector(call, segment_ids)
-            check_one_id_per_row(call.op, self._ids.size, name, x.shape, self.axis)
+            self._ids = ids_for_rows(call, segment_ids, name, x.shape, self.axis)
             self.size = checked_size(call, self._ids, num_segments)
         self.spare_bytes = stored_bytes(x) + stored_bytes(self._ids) + SPARE_BYTES
 
@@ -96,6 +95,7 @@ def reduce(
     """The result, or if more rows are to come an ``Unfinished``, which the next call takes as ``before``."""
     x = checked_rows(call, "data", data, reduction.kinds)
     segments = Segments(call, "data", x, segment_ids, num_segments, axis)
+    check_table_size(call.op, segments.table_shape, num_segments)
     backend, dtype, rows = segments.backend, reduction.table_dtype(x.dtype), segments.rows(x)
     if before is None:
         table, counts = backend.empty(segments.table_shape, dtype), None
@@ -122,6 +122,7 @@ def reduce(
 def find_extremes(call: Call, combine: int, data: Any, segment_ids: Any, num_segments: Any, axis: Any) -> Any:
     x = checked_rows(call, "data", data, "biuf")
     segments = Segments(call, "data", x, segment_ids, num_segments, axis)
+    check_table_size(call.op, segments.table_shape, num_segments)
     positions, best = (segments.backend.empty(segments.table_shape, dtype) for dtype in (_INT64, x.dtype))
     tables = segments.rows(positions), segments.rows(best)
     for cut, grouping in segments.pieces() if positions.size else ():

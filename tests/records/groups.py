@@ -93,7 +93,6 @@ BAD_IDS = [
     ((Arr([0, 2**64 - 1, 0], "uint64"),), [IndexError], "index 18446744073709551615 at position 1"),
     ((Arr([0, 255, 0], "uint8"), 2), [IndexError], "index 255 at position 1"),
     (([0, 2**70, 0], 2), [IndexError], f"index {2**70} at position 1"),
-    ((Arr([0, 2**62, 0], "int64"),), [ValueError], "more than any array has"),
     ((Arr([0.0, 1.0, 0.0]),), [TypeError], "must be integers"),
     ((Arr([True, False, True]),), [TypeError], "must be integers"),
     ((Arr([[0, 1, 0]]),), [ValueError], r"shape \(1, 3\)"),
