@@ -9,15 +9,17 @@ from typing import Any, List, Optional
 
 import numpy as np
 
+from .._backends.clipping import clipping_factors
 from .._backends.interface import HostBackend
 from .._backends.limits import NOT_IN_NUMBA
 from .._backends.numpy import NUMPY
 from .._backends.numpy.arrays import is_writable
 from .._backends.numpy.euclidean import repeatable_sum_of_squares
-from .._backends.roots import SMALLEST_SAFE_SQUARES
+from .._backends.roots import LARGEST_SAFE_SQUARES, SMALLEST_SAFE_SQUARES
 from .._base.float_errors import in_fast_path
 from .._base.geometry import product
 from .._base.interruptions import reraise_interruption
+from .._base.sizes import MOST_ELEMENTS
 from .._core.dispatch import fast_path_backend
 from ._rows import dtype_of_sums
 
@@ -77,11 +79,11 @@ def try_fast_clip(grads: Any, limit: float) -> Optional[float]:
         if not (x.flags.owndata and x.flags.forc and x.flags.aligned and is_writable(x)):
             return None
     squares = sum([repeatable_sum_of_squares(x.ravel("K")) for x in arrays])
-    if not SMALLEST_SAFE_SQUARES < squares < math.inf:
+    if not SMALLEST_SAFE_SQUARES < squares < LARGEST_SAFE_SQUARES:
         return None
     total = math.sqrt(squares)
-    if total > limit:
-        in_fast_path(NUMPY.scale, arrays, limit / total)
+    for factor in clipping_factors(total, limit):
+        in_fast_path(NUMPY.scale, arrays, factor)
     return total
 
 
@@ -101,6 +103,8 @@ def try_fast_take(a: Any, indices: Any, axis: Any) -> Any:
         return None
     if not ((a.flags.c_contiguous or a.size <= SMALL) and (ids.size <= SMALL or _needs_no_copy(ids))):
         return None  # NumPy would copy all of it
+    if ids.size * a.size > MOST_ELEMENTS and axis is not None and ids.size * a.size // a.shape[axis] > MOST_ELEMENTS:
+        return None
     try:
         return a.take(ids, axis)
     except (IndexError, TypeError, ValueError) as error:  # TypeError is for int64 on a 32-bit NumPy
@@ -163,7 +167,7 @@ def _plain_lengths(X: Any, data: Any) -> Optional[np.ndarray]:
         return None
     if not 0 < X.size <= (2**31 if X.flags.c_contiguous or (X.ndim == 2 and X.flags.f_contiguous) else SMALL):
         return None
-    lengths = plain_array(data, sys.maxsize)
+    lengths = plain_array(data, MOST_ELEMENTS * len(X) // X.size)
     if lengths is None or lengths.ndim != 1 or lengths.dtype not in INDEX_DTYPES:
         return None
     return lengths.astype(np.int64)

@@ -8,8 +8,10 @@ import numpy as np
 from ..._base.dtypes import is_numeric, native_dtype, promoted
 from ..._base.float_errors import in_fast_path
 from ..._base.interruptions import reraise_interruption
+from ..._base.sizes import MOST_ELEMENTS
+from ..._base.versions import is_at_least
+from ..clipping import clipping_factors
 from ..interface import Pack
-from ..versions import is_at_least
 from . import norm
 from .arrays import copy, join, without_write_warning
 from .euclidean import repeatable_sum_of_squares, root_if_safe
@@ -31,7 +33,8 @@ def common_dtype(arrays: Sequence[Any]) -> Optional[np.dtype]:
 
 
 def try_fast_concatenate(arrays: Sequence[Any], pad: int, dtype: Optional[np.dtype]) -> Optional[np.ndarray]:
-    if not _are_plain(arrays):
+    # To add up the sizes would slow every call by a sixth. Where this guess is too low, the allocation fails.
+    if not _are_plain(arrays) or (arrays[0].size + 1) * (2 * pad + 1) * len(arrays) > MOST_ELEMENTS:
         return None
     first = arrays[0].dtype
     is_like = _CONCATENATE_COMPARES_DTYPES and (dtype is None or dtype == first) and arrays[-1].dtype == first
@@ -42,7 +45,7 @@ def try_fast_concatenate(arrays: Sequence[Any], pad: int, dtype: Optional[np.dty
             except TypeError as error:  # another dtype
                 reraise_interruption(error)
         return in_fast_path(_try_join_and_cast, list(filter(len, arrays)), pad, dtype)
-    except (IndexError, TypeError, ValueError) as error:  # shapes that do not fit, or scalars
+    except (IndexError, MemoryError, TypeError, ValueError) as error:  # shapes that do not fit, or scalars
         reraise_interruption(error)
         return None
 
@@ -66,6 +69,6 @@ def _try_join_and_cast(members: Sequence[np.ndarray], pad: int, dtype: Optional[
 
 def clip_pack(pack: Pack, limit: float) -> float:
     total = root_if_safe(np.array([repeatable_sum_of_squares(x.ravel()) for x in pack.arrays]))
-    if total > limit:
-        norm.scale(list(map(without_write_warning, pack.arrays)), limit / total)
+    for factor in clipping_factors(total, limit):
+        norm.scale(list(map(without_write_warning, pack.arrays)), factor)
     return total
