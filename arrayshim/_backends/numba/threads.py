@@ -98,9 +98,8 @@ def take_parts(
         while fetch_and_add(job, _FINISHED, 0) < parts:
             waited += 1
             _pause(waited)
-    elif not job[
-        _IS_CROWDED
-    ]:  # lingers for the next job: a worker that has gone to sleep would wake too late for a short one
+    elif not job[_IS_CROWDED]:
+        # It lingers for the next job: a worker that has gone to sleep would wake too late for a short one.
         while waited < _MOST_SPINS and fetch_and_add(job_counter, 0, 0) == job[_NUMBER]:
             waited += 1
             _pause(waited)
