@@ -184,7 +184,8 @@ def call(fn, m, *operands):
 
 @handles("bar barrier")
 def barrier(fn, m, *operands):
-    m.ignore("cta", "aligned")
+    is_aligned = m.take("aligned") is not None or m.op == "bar"
+    m.ignore("cta")
     kind = m.need("warp", "sync", "arrive", "red")
     if kind == "warp":
         return together(fn, m, "SG_WARP_SYNC", "_", "u32", operands)
@@ -193,7 +194,8 @@ def barrier(fn, m, *operands):
         kind, (d, *operands, vote) = m.need("popc", "and", "or"), operands
         request, result = f"t->a={fn.get(vote, 'pred')};", fn.set(d, m.type, "t->result")
     count = fn.get(operands[1], "u32") if len(operands) > 1 else 0
-    return f"{request}t->b={fn.get(operands[0], 'u32')};t->c={count};{fn.wait('SG_BAR_' + kind.upper())}{result}"
+    request += f"t->b={fn.get(operands[0], 'u32')};t->c={count};t->is_aligned={int(is_aligned)};"
+    return request + fn.wait("SG_BAR_" + kind.upper()) + result
 
 
 def together(fn, m, reason, d, type, operands, types=()):

@@ -1,6 +1,7 @@
 """Checks the translator with no driver: python3 selftest.py. The kernel tests need nvcc on PATH."""
 
 import ctypes as C
+import functools
 import itertools
 import math
 import os
@@ -85,6 +86,9 @@ class Module:
         if status:
             raise Failure(status, message.value.decode())
         return list(struct.unpack_from(layout, memory))
+
+
+translated = functools.lru_cache(maxsize=None)(Module)
 
 
 # Single instructions against exact arithmetic
@@ -248,6 +252,34 @@ class Instructions(unittest.TestCase):
         externs = ".extern .global .u32 public;\n.extern .func (.param .b32 r) other();\n"
         module = Module(HEADER + externs + unit(2) + kernel + unit(3) + ".visible .global .u32 public=1;\n" + other)
         self.assertEqual(module.run("k", "Q", [0] * 4)[0], 123)
+
+
+class Barriers(unittest.TestCase):
+    """Threads below n wait at one instruction, and the others at a second."""
+
+    def meet(self, barrier, n, seed):
+        kernel = (
+            ".visible .entry k(.param .u64 x, .param .u32 count){.reg .b32 t,n; .reg .pred p,q;\n"
+            "mov.u32 t,%tid.x; ld.param.u32 n,[count]; setp.lt.u32 p,t,n; @p bra FIRST;\n"
+            f"{barrier}; ret;\n"
+            f"FIRST: {barrier}; ret;}}\n"
+        )
+        translated(HEADER + kernel).run("k", "i", [0], n=n, block=64, seed=seed)
+
+    def test_threads_that_meet_at_different_instructions_fail(self):
+        aligned = ["bar.sync 0", "barrier.sync.aligned 0", "bar.red.or.pred q,0,p"]
+        cases = [*itertools.product(aligned, (1, 32, 63)), ("bar.sync 1,64", 48)]
+        for (barrier, n), seed in itertools.product(cases, (0, 1)):
+            with self.subTest(barrier, n=n, seed=seed):
+                with self.assertRaisesRegex(Failure, "divergent barrier: .* line 7, and this at 6") as caught:
+                    self.meet(barrier, n, seed)
+                self.assertEqual(caught.exception.args[0], LAUNCH_FAILED)
+
+    def test_what_ptx_allows_runs(self):
+        cases = [("bar.sync 0", 0), ("bar.sync 0", 64), ("barrier.sync 0", 5), ("bar.sync 1,64", 32)]
+        for (barrier, n), seed in itertools.product(cases, (0, 1)):
+            with self.subTest(barrier, n=n, seed=seed):
+                self.meet(barrier, n, seed)
 
 
 @unittest.skipUnless(shutil.which("nvcc"), "needs nvcc")
