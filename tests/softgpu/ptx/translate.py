@@ -69,6 +69,8 @@ def main(source_path, output_path, metered):
         source = generate(parse(text), metered)
     except PTXError as error:
         sys.exit("%s: %s" % (source_path, error))
+    if metered:  # so that the meter can ask ptxas about the kernels
+        source += '\nconst char sg_ptx_file[]="%s";\n' % os.path.basename(source_path)
     if output_path.endswith(".c"):
         with open(output_path, "w") as file:
             file.write(source)
