@@ -1,8 +1,10 @@
 """With --compile: NVIDIA's compilers, from their wheels, build every kernel. No GPU or driver is needed."""
 
 import ctypes
+import json
 import re
 import runpy
+import subprocess
 import sysconfig
 from pathlib import Path
 
@@ -74,8 +76,8 @@ def test_nvrtc_compiles_the_hash_for_legacy_thinc(nvrtc):
 
 # softgpu has no nvJitLink, so only here are the kernels built as a real install of numba-cuda builds them.
 COMPILE_AND_LINK = """
+    import json
     from types import SimpleNamespace
-    import numba
     import numpy as np
     from numba import cuda
     from arrayshim._backends.numba_cuda import language
@@ -86,22 +88,41 @@ COMPILE_AND_LINK = """
     cuda.cudadrv.devices.get_context = lambda: context
     cuda.dispatcher._Kernel.bind = lambda kernel: None
 
+    ptx = dict.fromkeys(language.KERNELS)
     for name, dtypes in {kernels!r}.items():
         for dtype in dtypes:
             function = language.KERNELS[name](dtype and np.dtype(dtype))
-            [kernel] = cuda.jit(numba.void(*language.signature_of(function)))(function).overloads.values()
+            [kernel] = language.compile_kernel(function).overloads.values()
             assert kernel.library._lto, "numba-cuda found no nvJitLink"
             machine_code = bytes(kernel.library.get_cubin().code)
             assert b".text." + kernel.entry_name.encode() in machine_code, name
-    print(*sorted(language.KERNELS))
+            if dtype == ("float32" if "float32" in dtypes else dtypes[0]):
+                ptx[name] = kernel.library.get_lto_ptx(cc=(9, 0)).rstrip(chr(0))
+    print(json.dumps(ptx))
 """
+MOST_REGISTERS = 64  # for a thread, so that four blocks fit an SM
+SPILLED_BYTES = {"copy_tiles": 128, "jacobi": 160, "tile_norms": 160}  # at most. The other kernels spill nothing
+
+
+def registers_and_spills(ptx, folder):
+    """Return what ptxas gives a thread on an H100: its registers, and the bytes that it spills."""
+    [ptxas] = Path(sysconfig.get_paths()["purelib"], "nvidia").glob("*/bin/ptxas*")
+    (folder / "kernel.ptx").write_text(ptx)
+    command = [str(ptxas), "--verbose", "--gpu-name=sm_90", "kernel.ptx"]
+    said = subprocess.check_output(command, cwd=str(folder), stderr=subprocess.STDOUT).decode()
+    [registers] = re.findall(r"Used (\d+) registers", said)
+    return int(registers), sum(map(int, re.findall(r"(\d+) bytes spill stores", said)))
 
 
 @pytest.mark.parametrize("half", [0, 1])
-def test_numba_compiles_and_links_with_link_time_optimisation(needs, sources, half):
+def test_numba_links_with_link_time_optimisation_within_a_budget_of_registers(needs, sources, half, tmp_path):
     needs("numba_cuda")
     kernels = {name: dtypes_of(sources, file) for file in sources["FILES"] for name in sources["kernels_in"](file)}
     del kernels["probe_matrices"], kernels["verify_eigenpairs"]  # these check cuSOLVER
     kernels.update(dict.fromkeys(["exponentiate", "add_parts", "divide_by_totals"], FLOATS[1:]))  # float16 is widened
     share = {name: kernels[name] for name in sorted(kernels)[half::2]}
-    assert output_of(COMPILE_AND_LINK.format(kernels=share), NUMBA_ENABLE_CUDASIM="0").split() == sorted(kernels)
+    ptx = json.loads(output_of(COMPILE_AND_LINK.format(kernels=share), NUMBA_ENABLE_CUDASIM="0"))
+    assert sorted(ptx) == sorted(kernels)
+    used = {name: registers_and_spills(ptx[name], tmp_path) for name in share}
+    assert {name: count for name, (count, _) in used.items() if count > MOST_REGISTERS} == {}
+    assert {name: spilled for name, (_, spilled) in used.items() if spilled > SPILLED_BYTES.get(name, 0)} == {}

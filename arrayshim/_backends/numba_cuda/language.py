@@ -8,14 +8,16 @@ clashing names to those in device functions.
 import functools
 import inspect
 import itertools
-from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple, TypeVar
+from typing import Any, Callable, Dict, Iterator, List, Optional, TypeVar
 
 import numba
 import numpy as np
 from numba import cuda as _cuda
 
+from ..gpu.device import BLOCK
 from ..numba_compiler import run_compiler
 from . import driver
+from .removed_names import import_array_support
 
 SIMULATED = bool(numba.config.ENABLE_CUDASIM)
 
@@ -25,6 +27,7 @@ else:
     from .intrinsics import array_at, double_to_half, half_to_float, times
 
     cuda = _cuda
+    import_array_support()
 
 __all__ = ["array_at", "cuda", "device", "double_to_half", "half_to_float", "kernel", "kernel_for_dtype", "times"]
 
@@ -32,6 +35,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Kernel = Callable[..., None]
 
 KERNELS: Dict[str, Callable[[Any], Kernel]] = {}  # each makes the Python function for a dtype, or for None
+
+# Unbounded, the sums take about 150 registers a thread, and an SM holds only one block. This allows them 64.
+_BLOCKS_PER_SM = 4
 
 
 def device(function: Function) -> Function:
@@ -54,8 +60,12 @@ def _register(name: str, factory: Callable[[Any], Kernel]) -> None:
     KERNELS[name] = factory
 
 
-def signature_of(function: Kernel) -> Tuple[Any, ...]:
-    return tuple(map(numba.typeof, _grouped(_kinds_of(function), itertools.repeat(0))))
+def compile_kernel(function: Kernel) -> Any:
+    """Compile a kernel for the current GPU, with launch bounds if the target has them: the built-in one does not."""
+    signature = numba.void(*map(numba.typeof, _grouped(_kinds_of(function), itertools.repeat(0))))
+    has_bounds = "launch_bounds" in inspect.signature(_cuda.jit).parameters
+    options = {"launch_bounds": (BLOCK, _BLOCKS_PER_SM)} if has_bounds else {}
+    return _cuda.jit(signature, **options)(function)
 
 
 def _kinds_of(function: Kernel) -> List[Any]:
@@ -92,7 +102,7 @@ def _compile(name: str, dtype: Optional[np.dtype], device_id: int) -> driver.Lau
     function = KERNELS[name](dtype)
     layout = "".join("d" if kind is float else "q" * _count_fields(kind) for kind in _kinds_of(function))
     with _cuda.gpus[device_id]:
-        return driver.Launcher(_cuda.jit(numba.void(*signature_of(function)))(function), layout)
+        return driver.Launcher(compile_kernel(function), layout)
 
 
 @functools.lru_cache(maxsize=None)

@@ -30,9 +30,8 @@ class Cell(NamedTuple):
 
 @device
 def row_at(walk: Walk, place: int) -> int:
-    """It loads something in any case, as a branch would keep several loads from being in flight at once."""
-    word = array_at(np.int64, walk.words + 8 * place if walk.words else walk.lengths)[0]
-    return word & walk.row_mask if walk.words else place
+    """Return the row at a place of the sorted order. With no words, the rows are in order already."""
+    return array_at(np.int64, walk.words)[place] & walk.row_mask if walk.words else place
 
 
 @device
