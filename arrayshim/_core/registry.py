@@ -15,7 +15,7 @@ _WAY_OUT = {
     "numpy": "Install a working NumPy, 1.16 or newer.",
     "numba": "It needs Numba 0.53 or newer: pip install numba",
     "cupy": "It needs a GPU, and the CuPy wheel for your CUDA, such as: pip install cupy-cuda12x",
-    "numba_cuda": 'It needs a GPU and Numba 0.60 or newer, such as: pip install "numba-cuda[cu12]" "numpy<2.5"',
+    "numba_cuda": 'It needs a GPU and Numba 0.60 or newer, such as: pip install "numba-cuda[cu12]"',
 }
 
 _loaded: Dict[str, Any] = {}

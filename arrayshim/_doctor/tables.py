@@ -114,7 +114,7 @@ OLDEST_DRIVER: Dict[Version, Tuple[str, str]] = {
 NUMPY_TOO_NEW: Dict[str, Dict[Version, Version]] = {
     "thinc": {(): NO_LIMIT, (6,): (2,), (8, 3): NO_LIMIT},
     "cupy": {(): NO_LIMIT, (1,): (1, 24), (7, 7): (2,), (13, 2): NO_LIMIT},
-    "numba-cuda": {(): NO_LIMIT, (0, 21): (2, 4), (0, 25): (2, 5), (0, 30, 5): NO_LIMIT},
+    "numba-cuda": {(): NO_LIMIT, (0, 21): (2, 4), (0, 25): NO_LIMIT},
     "numba": {
         (): NO_LIMIT,
         (0, 54): (1, 21),

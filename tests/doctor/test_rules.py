@@ -43,6 +43,15 @@ def test_a_healthy_machine_has_no_finding(facts):
     assert said(facts) == []
 
 
+def test_numba_cuda_does_not_hold_numpy_below_2_5():
+    packages = f"numpy 2.5.2, {NUMBA_CUDA}"
+    assert said(machine(packages, "3.12.3")) == ["error driver-missing"]
+    lent = machine(packages, "3.12.3", gpu("13.0"), numba_cuda={"details": {"own_kernels": ROW_STACK}})
+    [finding] = findings(lent, require_gpu=True)
+    assert finding.severity == "info" and "your own kernels" in finding.title
+    assert "numpy.row_stack = numpy.vstack" in finding.fix and not commands(finding.fix)
+
+
 @pytest.mark.parametrize(
     "facts, expected, command",
     [
@@ -132,17 +141,17 @@ def test_a_healthy_machine_has_no_finding(facts):
                 numba_cuda=fails("LinkerError: [222] CUDA_ERROR_UNSUPPORTED_PTX_VERSION", "compute"),
             ),
             "error ptx-version-unsupported",
-            f"{PIP} install --upgrade 'numba-cuda[cu12]' 'cuda-toolkit<12.3' 'numpy<2.5'",
+            f"{PIP} install --upgrade 'numba-cuda[cu12]' 'cuda-toolkit<12.3' 'numpy<2.6'",  # Numba's own limit
         ),
         (
             machine(
-                f"numpy 2.5.2, cupy-cuda13x 14.2.0, {NUMBA_CUDA}",
+                "numpy 2.4.0, cupy-cuda13x 14.2.0, numba 0.68.0, numba-cuda 0.24.0",
                 "3.12.3",
                 gpu("13.0"),
-                numba_cuda=fails(ROW_STACK, "compute"),
+                numba_cuda=fails("AttributeError: module 'numpy' has no attribute 'trapz'", "compute"),
             ),
             "warning numpy-alias-removed",
-            f"{PIP} install 'numpy<2.5'",
+            f"{PIP} install 'numpy<2.4'",
         ),
         (
             machine("numpy 2.5.2, cupy-cuda13x 14.0.0", "3.13.1", gpu("13.0"), cupy=fails(ROW_STACK)),

@@ -4,7 +4,7 @@ import re
 from typing import List, Optional
 
 from ..facts import Facts, dotted, numbers, split_path
-from ..tables import NUMPY_TOO_NEW, OLDEST_DRIVER, row
+from ..tables import OLDEST_DRIVER, row
 from . import commands, wheels
 from .driver import install_the_driver
 from .numpy_version import numpy_limit
@@ -16,7 +16,7 @@ def install_numba_cuda(facts: Facts) -> List[str]:
     newest = min(numbers(facts.driver.cuda) or (12, 9), choice.wheel.cuda[1] if choice else (12, 9))
     if newest < (12,) or numbers(facts.python.version) < (3, 10):
         return [f"Install the whole of a CUDA toolkit no newer than {dotted(newest)}, and set CUDA_HOME to its folder."]
-    numpy = numpy_limit(facts, but="numba-cuda", ceiling=row(NUMPY_TOO_NEW["numba-cuda"], (0, 30)))
+    numpy = numpy_limit(facts, but="numba-cuda")
     advice = "Install NVIDIA's CUDA target for Numba, with a compiler that suits this driver:"
     if commands.is_condas(facts, facts.package("numba")):
         return [advice, *commands.conda(facts, "install", "numba-cuda", f"cuda-version<={dotted(newest)}", *numpy)]

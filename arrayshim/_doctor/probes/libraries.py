@@ -67,7 +67,15 @@ def _numba_cuda(cuda: Any) -> Details:
 
     x = cuda.to_device(importlib.import_module("numpy").zeros(1, "float32"))
     kernel = cuda.jit(increment)
-    for _ in range(3):
+    try:
+        kernel[1, 1](x)
+    except AttributeError as error:
+        if "row_stack" not in str(error):
+            raise
+        importlib.import_module("arrayshim._backends.numba_cuda")  # which lends numba-cuda that name
+        kernel[1, 1](x)
+        yield {"own_kernels": f"AttributeError: {error}"}
+    for _ in range(2):
         kernel[1, 1](x)
     _expect("a kernel", x.copy_to_host().tolist(), [3])
 

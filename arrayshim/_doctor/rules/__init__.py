@@ -14,6 +14,7 @@ _RULES = (
     driver.driver,
     driver.unused_gpu,
     numpy_version.numba_cuda_outgrown,
+    numpy_version.own_kernels_fail,
     libraries.too_old,
     legacy.thinc_on_the_gpu,
     legacy.thinc_8,

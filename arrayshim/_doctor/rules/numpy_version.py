@@ -1,7 +1,7 @@
 """A NumPy that is absent, or too new for numba-cuda."""
 
 from ..facts import MISSING, Facts, dotted
-from ..finding import ERROR, WARNING
+from ..finding import ERROR, INFO, WARNING
 from ..fixes import commands
 from ..fixes.numpy_version import hold_numpy, numpy_limit, too_new_for
 from .errors import read_error
@@ -33,3 +33,15 @@ def numba_cuda_outgrown(facts: Facts, require_gpu: bool) -> Verdicts:
     fix = ["Hold NumPy back:", *hold_numpy(facts, ceiling)]
     title = f"numba-cuda cannot compile kernels with NumPy {numpy}"
     yield verdict("numba.cuda", "numpy-alias-removed", severity, evidence + (lines if has_failed else []), fix, title)
+
+
+def own_kernels_fail(facts: Facts, require_gpu: bool) -> Verdicts:
+    """Say so when numba-cuda compiled a kernel only after arrayshim had lent it ``numpy.row_stack``."""
+    error = facts.libraries["numba.cuda"].details.get("own_kernels")
+    if error:
+        fix = [
+            "arrayshim's ops are not affected. If you write kernels of your own, "
+            "put `numpy.row_stack = numpy.vstack` before the first is compiled."
+        ]
+        title = f"numba-cuda cannot compile your own kernels with NumPy {dotted(facts.version_of('numpy'))}"
+        yield verdict("numba.cuda", "numpy-alias-removed", INFO, [error], fix, title)

@@ -84,8 +84,14 @@ def test_a_real_cupy_with_no_driver(folder):
 
 
 def test_on_softgpu_the_newest_stack_is_healthy(stack):
-    report = stack("cupy14").look("--require-gpu")
-    assert report["findings"] == [] and list(report["selftest"]) == BACKENDS and not failures(report)
+    machine = stack("cupy14")
+    report = machine.look("--require-gpu")
+    assert list(report["selftest"]) == BACKENDS and not failures(report)
+    [note] = report["findings"]
+    assert note["severity"] == "info" and "your own kernels" in note["title"]
+    remedy, kernel = note["fix"].split("`")[1], "from numba import cuda; cuda.jit('void(int64)')(lambda x: None)"
+    assert "row_stack" in machine.paste(f'python -c "{kernel}"').stderr
+    assert machine.paste(f'python -c "import numpy; {remedy}; {kernel}"').returncode == 0
 
 
 def test_on_softgpu_a_wrong_kernel_fails_on_each_backend(stack, folder):

@@ -11,6 +11,9 @@ from numba import cuda  # noqa: E402
 pytestmark = pytest.mark.filterwarnings("ignore:.*Grid size")
 
 
+vars(np).setdefault("row_stack", np.vstack)  # numba-cuda reads it, and NumPy 2.5 has none
+
+
 @cuda.jit
 def histogram(values, totals):
     counts = cuda.shared.array(16, numba.int32)

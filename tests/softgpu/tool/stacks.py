@@ -86,12 +86,11 @@ STACKS = {
             "12.2",
             ("cupy-cuda12x==12.3.0", "numpy==1.26.4", "thinc==8.3.14", "spacy==3.8.21", *COMPILERS_12_2),
         ),
-        # NumPy 2.5 dropped row_stack, which numba-cuda 0.30.4 needs to compile any kernel.
         Stack(
             "cupy14",
             "3.12",
             "12.9",
-            ("cupy-cuda12x==14.2.0", "numpy==2.4.6", *NUMBA_CUDA, *COMPILERS_12_9),
+            ("cupy-cuda12x==14.2.0", "numpy==2.5.2", *NUMBA_CUDA, *COMPILERS_12_9),
             runtime_cython="3.2.4",
         ),
     )

@@ -1,0 +1,52 @@
+"""numba-cuda reads ``np.row_stack`` at its first compilation, and NumPy 2.5 has removed that name."""
+
+import pytest
+
+from .children import output_of
+from .places import SIMULATOR
+
+FIRST_OP = """
+    import warnings
+    import numpy as np
+    had_name = hasattr(np, "row_stack")
+    {before}
+    warnings.simplefilter("error")
+    from arrayshim import ops
+
+    print(ops.to_numpy(ops.take(ops.asarray([5, 7], backend="numba_cuda"), [1])), hasattr(np, "row_stack") == had_name)
+    try:
+        warnings.warn("the caller's own", DeprecationWarning)
+    except DeprecationWarning as warning:
+        print(warning)
+"""
+OWN_KERNEL_FIRST = """
+    import contextlib
+    from numba import cuda
+    with contextlib.suppress(AttributeError):
+        cuda.jit("void(int64)")(lambda x: None)
+"""
+
+
+@pytest.fixture
+def numba_cuda(needs):
+    needs("numba_cuda")
+    from numba import cuda
+
+    if SIMULATOR or getattr(cuda, "implementation", None) != "NVIDIA":
+        pytest.skip("needs numba-cuda and a GPU")
+
+
+@pytest.mark.parametrize("before", ["", "from numba import cuda", OWN_KERNEL_FIRST], ids=["ours", "import", "kernel"])
+def test_ops_run_quietly_and_leave_numpy_as_it_was_whoever_comes_first(numba_cuda, before):
+    assert output_of(FIRST_OP.format(before=before)).splitlines() == ["[7] True", "the caller's own"]
+
+
+def test_a_name_that_the_caller_set_is_kept(numba_cuda):
+    code = """
+        import numpy as np
+        from arrayshim import ops
+        np.row_stack = own = lambda arrays: None
+        ops.asarray([1], backend="numba_cuda")
+        print(np.row_stack is own)
+    """
+    assert output_of(code) == "True"
