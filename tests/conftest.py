@@ -1,4 +1,5 @@
 import argparse
+import hashlib
 import os
 import re
 import warnings
@@ -10,7 +11,7 @@ from hypothesis import HealthCheck, Phase, settings
 import arrayshim
 from arrayshim import ops
 
-from .places import BACKENDS, GPU_BACKENDS, PLACES
+from .places import BACKENDS, GPU_BACKENDS, PLACES, POOL_SWITCH
 
 EXAMPLES = {"short": 4, "quick": 12, "long": 300}  # for each op, dtype and backend
 OPTIONAL_FILES = {f"test_{option}.py": option for option in ("compile", "huge", "stress")}
@@ -31,6 +32,7 @@ def pytest_addoption(parser):
     parser.addoption("--seed", type=int, default=0, help="changes the examples that are drawn")
     parser.addoption("--no-shrink", action="store_true", help="report a failing example as it was drawn")
     parser.addoption("--shard", type=shard, default="1/1", metavar="I/N", help="run only the Ith of N parts")
+    parser.addoption("--pool", choices=["off", "half", "on"], default="off", help="CuPy's memory pool; half: by test")
     parser.addoption("--compile", action="store_true", help="also compile every kernel with NVIDIA's wheels")
     parser.addoption("--huge", action="store_true", help="also test arrays of more than 2**31 elements (9 GB)")
     parser.addoption("--stress", action="store_true", help="also make 100,000 calls, and race for a cold kernel cache")
@@ -90,6 +92,12 @@ def pytest_collection_modifyitems(config, items):
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    is_in_half = hashlib.sha256(item.nodeid.encode()).digest()[0] % 2  # another hash than the shards'
+    os.environ[POOL_SWITCH] = str({"off": 0, "half": is_in_half, "on": 1}[item.config.getoption("pool")])
 
 
 def _entered(name):

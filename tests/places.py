@@ -8,6 +8,7 @@ import numpy as np
 GPU_BACKENDS = ("cupy", "numba_cuda")
 BACKENDS = ("numpy", "numba") + GPU_BACKENDS
 SIMULATOR = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
+POOL_SWITCH = "TESTS_USE_CUPY_POOL"  # an environment variable, so that a test's children follow it
 
 
 def address(x):
@@ -69,7 +70,8 @@ class Cupy(Gpu):
         import cupy
 
         self.cupy = cupy
-        cupy.cuda.set_allocator(None)  # without the pool, a checker sees exact bounds
+        # Without the pool a checker sees exact bounds. With it a free does not wait, so reuse of memory can race.
+        cupy.cuda.set_allocator(cupy.get_default_memory_pool().malloc if os.environ.get(POOL_SWITCH) == "1" else None)
 
     def upload_bytes(self, buffer):
         return self.cupy.asarray(buffer)

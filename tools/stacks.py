@@ -38,8 +38,8 @@ RUNS = [
     Run("cupy14", "dev.py gpu", "python dev.py gpu --jobs 1 --out build/gpu-cupy14"),
     Run(
         "cupy12",
-        "suite, shuffled, with race checks and lazy streams",
-        f"env SOFTGPU_SEED=7 SOFTGPU_RACECHECK=2 SOFTGPU_LAZY=1 {SHORT} --backends cupy,numba_cuda",
+        "suite, shuffled, with race checks, lazy streams and CuPy's pool",
+        f"env SOFTGPU_SEED=7 SOFTGPU_RACECHECK=2 SOFTGPU_LAZY=1 {SHORT} --backends cupy,numba_cuda --pool on",
     ),
     Run("cupy5", "whole suite", f"{PYTEST} --backends cupy"),
     Run("cupy14", "stress", f"{PYTEST} --backends numpy,numba,cupy,numba_cuda {STRESS}"),
@@ -51,6 +51,7 @@ RUNS = [
     *(Run(stack, "old programs", OLD_PROGRAMS) for stack in ("cupy14", "cupy13", "cupy7")),
     Run("cupy14", "mutants", "env SOFTGPU_RACECHECK=2 python -m tests.mutants cupy numba_cuda"),
     Run("cupy14", "meter", "env SOFTGPU_METER=1 python bench/gpu_kernels.py --scale 0.01 --backends cupy skewed"),
+    Run("cupy14", "softgpu's translator", "python tests/softgpu/ptx/selftest.py"),
     Run("cupy14", "host's share", "python bench/gpu_overhead.py --backends cupy take"),
     Run("cupy14", "example", "python examples/word_embeddings.py --steps 20"),
     Run("cupy14", "graph example, and Dask", WITH_DASK_AND_NETWORKX),
