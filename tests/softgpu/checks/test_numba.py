@@ -11,7 +11,7 @@ from numba import cuda  # noqa: E402
 pytestmark = pytest.mark.filterwarnings("ignore:.*Grid size")
 
 
-vars(np).setdefault("row_stack", np.vstack)  # numba-cuda reads it, and NumPy 2.5 has none
+vars(numpy).setdefault("row_stack", numpy.vstack)  # numba-cuda reads it, and NumPy 2.5 has none
 
 
 @cuda.jit
