@@ -225,11 +225,19 @@ def test_softmax_and_its_backprop_agree_with_autograd(put):
 def test_work_is_ordered_with_pytorchs_stream(place, device):
     if not place.is_gpu:
         pytest.skip("the host has no streams")
-    with torch.cuda.stream(torch.cuda.Stream(device)):
-        x = torch.zeros(1 << 20, device=device)
-        torch.cuda._sleep(10**8)
-        x += 1
-        doubles = ops.asarray(x, "float64")
-        ops.scatter_max(x, ..., 5)
-        x += 1
-        assert (ops.asarray(doubles, like=x) == 1).all() and (x == 6).all()
+    if place.name == "cupy":  # without the pool, each free waits for the whole GPU
+        place.cupy.cuda.set_allocator(place.cupy.get_default_memory_pool().malloc)
+    stream = torch.cuda.Stream(device)
+    # The first round compiles, loads and allocates, which would outlast the sleep or wait for it.
+    for cycles in (0, 2 * 10**9):
+        with torch.cuda.stream(stream):
+            x = torch.zeros(1 << 20, device=device)
+            torch.cuda.synchronize()
+            torch.cuda._sleep(cycles)
+            x += 1
+            assert not (cycles and stream.query()), "the sleep is over already, so a missing wait would not show"
+            doubles = ops.asarray(x, "float64")
+            ops.scatter_max(x, ..., 5)
+            x += 1
+            assert (ops.asarray(doubles, like=x) == 1).all() and (x == 6).all()
+        del x, doubles  # for the next round to reuse
