@@ -53,7 +53,7 @@ def frameworks(*arguments: str) -> None:
     if sys.version_info < (3, 11):
         sys.exit("The PyTorch and JAX that are tested need Python 3.11 or newer.")
     os.chdir(str(ROOT))
-    tests = ["--backends", "numpy,numba", "tests/test_torch.py", "tests/test_jax.py"]
+    tests = ["--backends", "numpy,numba", "tests/test_torch.py", "tests/test_jax.py", "tests/test_bench.py"]
     run(environment("bench", requirements_in("bench")), "-m", "pytest", "-q", *tests, *arguments)
 
 

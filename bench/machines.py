@@ -6,9 +6,12 @@ import timeit
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, Callable, Dict
+from typing import Any, Callable, Dict, Optional
 
 import numpy as np
+
+import arrayshim
+from arrayshim import ops
 
 Call = Callable[[], Any]
 
@@ -18,11 +21,14 @@ class Cpu:
     peers = ("numpy", "scipy", "thinc", "torch", "jax", "numpy_groupies")
     rest = 0.03  # seconds between turns, for the last contender's spinning threads to go to sleep
 
-    def put(self, x: np.ndarray) -> Any:
+    def put(self, x: np.ndarray, contender: str) -> Any:
         return x.copy()
 
     def seconds(self, call: Call, count: int) -> float:
         return timeit.timeit(call, number=count) / count
+
+    def kernel_seconds(self, call: Call, seconds: float) -> Optional[float]:
+        return None
 
     def extra_bytes(self, call: Call) -> int:
         """The most that a call holds at once, its result included."""
@@ -53,17 +59,28 @@ class Cpu:
 
 
 class Gpu:
-    backends = ("cupy",)
     peers = ("cupy", "torch")
     rest = 0.0
 
     def __init__(self) -> None:
         import cupy
+        import kernel_clock
 
-        self._cupy = cupy
+        self._cupy, self._clock = cupy, kernel_clock
+        self.backends = ["cupy"]  # and the other kinds of array that arrayshim is given
+        if "numba_cuda" in arrayshim.available_backends():
+            self.backends.append("numba_cuda")
+        with suppress(ImportError):
+            import torch
 
-    def put(self, x: np.ndarray) -> Any:
-        return self._cupy.asarray(x)
+            self.backends += ["tensors"] if torch.cuda.is_available() else []
+
+    def put(self, x: np.ndarray, contender: str) -> Any:
+        if contender == "arrayshim tensors":
+            import torch
+
+            return torch.tensor(x, device="cuda")
+        return ops.asarray(x, backend="numba_cuda") if contender == "arrayshim numba_cuda" else self._cupy.asarray(x)
 
     def seconds(self, call: Call, count: int) -> float:
         """Between two events on an idle stream, so time that the GPU waits for Python counts too."""
@@ -76,6 +93,13 @@ class Gpu:
         stop.record()
         stop.synchronize()
         return max(cuda.get_elapsed_time(start, stop), 1e-6) / 1e3 / count
+
+    def kernel_seconds(self, call: Call, seconds: float) -> Optional[float]:
+        """Time the GPU's work alone, of a call that takes ``seconds``. None for a peer's call that waits for it."""
+        queued = self._clock.time_queued(call, seconds)
+        if queued is not None:
+            return queued
+        return sum(each.seconds for each in self._clock.time_our_launches(call)) or None
 
     def extra_bytes(self, call: Call) -> int:
         pool = self._cupy.cuda.MemoryPool()

@@ -2,9 +2,9 @@
 
 import random
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from types import ModuleType
-from typing import Any, Dict, Iterator, List, Union
+from typing import Any, Dict, Iterator, List, Optional, Union
 
 import numpy as np
 from contenders import ours
@@ -17,6 +17,7 @@ from arrayshim import ops
 Machine = Union[Cpu, Gpu]
 
 SECONDS_PER_TURN = 0.03
+MOST_COMPARED = 1 << 24  # elements. Comparing a larger result whole would take longer than timing it
 TOLERANCE = 2e-3  # of the largest element. It is for the peers, some of which add 1e7 terms in float32
 
 
@@ -30,16 +31,18 @@ def measure(
     failures = {}
     judged = next(iter(libraries))
     for name, library in libraries.items():
-        call = getattr(library, workload.task)(**_own_copy(data, machine)) if hasattr(library, workload.task) else None
-        if call is None:
+        if not hasattr(library, workload.task):
             continue
         try:
-            with _as(name):
+            call = getattr(library, workload.task)(**_own_copy(data, machine, name))
+            if call is None:
+                continue
+            with _as(name, call):
                 result = _on_host(call())
         except Exception as error:
-            if library is ours:
+            if name == judged:
                 raise
-            failures[name] = str(error).partition("\n")[0]
+            failures[name] = f"{type(error).__name__}: {error}".partition("\n")[0]
             continue
         if name == judged:
             expected = result
@@ -47,41 +50,51 @@ def measure(
             calls[name] = call
         else:
             failures[name] = "its result differs"
-    if "its result differs" in failures.values() and not (set(calls) & set(peers) and set(failures) <= set(peers)):
-        raise AssertionError(f"{workload.name}: {', '.join(failures)} and {judged} disagree")
+    differing = [name for name in failures if failures[name] == "its result differs"]
+    if differing and not (set(calls) & set(peers) and set(differing) <= set(peers)):
+        raise AssertionError(f"{workload.name}: {', '.join(differing)} and {judged} disagree")
 
     def turn(name: str, count: int) -> float:
         time.sleep(machine.rest)
-        with _as(name):
+        with _as(name, calls[name]):
             return machine.seconds(calls[name], count)
 
     counts = {name: max(1, min(10_000, int(SECONDS_PER_TURN / turn(name, 2)))) for name in calls}
     shuffled = random.Random(0).sample  # some libraries' threads spin for longer than the rest between turns
     rounds = [{name: turn(name, counts[name]) for name in shuffled(list(calls), len(calls))} for _ in range(turns)]
-    with _as(judged):
+    seconds = {name: min(each[name] for each in rounds) for name in calls}
+
+    def kernel_seconds(name: str) -> Optional[float]:
+        with _as(name, calls[name]):
+            return min(filter(None, (machine.kernel_seconds(calls[name], seconds[name]) for _ in rounds)), default=None)
+
+    with _as(judged, calls[judged]):
         extra = machine.extra_bytes(calls[judged])
     arrays = [x for value in data.values() for x in (value if isinstance(value, list) else [value])]
     return {
-        "seconds": {name: min(each[name] for each in rounds) for name in calls},
+        "seconds": seconds,
+        "kernel_seconds": {name: kernel_seconds(name) for name in calls},
         "failures": failures,
         "input_bytes": sum(getattr(x, "nbytes", 0) for x in arrays),
         "peak_bytes": extra,
     }
 
 
-def _own_copy(data: Data, machine: Machine) -> Data:
+def _own_copy(data: Data, machine: Machine, contender: str) -> Data:
     def put(value: Any) -> Any:
         if isinstance(value, list):
             return [put(x) for x in value]
-        return machine.put(value) if isinstance(value, np.ndarray) else value
+        return machine.put(value, contender) if isinstance(value, np.ndarray) else value
 
     return {name: value if name == "lengths" else put(value) for name, value in data.items()}  # lengths are host data
 
 
 @contextmanager
-def _as(contender: str) -> Iterator[None]:
+def _as(contender: str, call: Call) -> Iterator[None]:
     backend = contender.partition("arrayshim ")[2]
-    with arrayshim.use_backend(backend if backend in ("numpy", "numba") else "auto"):
+    with arrayshim.use_backend(backend if backend in ("numpy", "numba") else "auto"), getattr(
+        call, "setting", ExitStack
+    )():
         yield
 
 
@@ -89,4 +102,6 @@ def _on_host(result: Any) -> np.ndarray:
     if isinstance(result, (list, tuple)):
         return np.concatenate([_on_host(x) for x in result])
     values = ops.to_numpy(result)
+    if values.size > MOST_COMPARED:
+        values = values.ravel()[::101]  # a prime, so that every column has its turn
     return np.where(np.isinf(values), 0, values)  # an empty group's maximum would make every difference look small

@@ -7,9 +7,10 @@ import json
 import platform
 import sys
 import timeit
+import traceback
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Dict, Iterable
+from typing import Any, Dict, Iterable, List, Tuple
 
 import numpy as np
 from machines import Cpu, Gpu
@@ -19,6 +20,7 @@ from workloads import Variant, Workload, workloads
 from arrayshim import ops
 
 COLUMNS = ("workload", "fastest peer", "its time", "ratio", "goal", "other backend", "bandwidth", "peak memory")
+GPU_COLUMNS = ("data", "its kernels", "our kernels")
 BANDWIDTH_BYTES = 1 << 29  # well beyond any cache
 
 
@@ -60,6 +62,7 @@ def row_for(workload: Workload, machine: Machine, peers: Dict[str, ModuleType], 
     row = {"workload": workload.name, **measure(workload, machine, backends, peers, turns)}
     seconds = row["seconds"]
     peer = min((name for name in seconds if name in peers), key=seconds.get, default=None)
+    backends = [backend for backend in backends if f"arrayshim {backend}" in seconds]
     ratios = [seconds[peer] / seconds[f"arrayshim {backend}"] for backend in backends] if peer else [None]
     row.update(peer=peer, ratio=ratios[0], other_ratios=dict(zip(backends[1:], ratios[1:])))
     row.update(goal=workload.cpu_goal if on_cpu else workload.gpu_goal)
@@ -73,6 +76,12 @@ def cells(row: Dict[str, Any], bandwidth: float) -> Iterable[str]:
     yield ", ".join(f"{backend} {ratio:.2f}" for backend, ratio in row["other_ratios"].items())
     yield "" if row["workload"].startswith("unflatten") else f"{row['bytes_per_second'] / bandwidth:.0%}"
     yield f"{row['peak_bytes'] / row['input_bytes']:.2f}"
+
+
+def gpu_cells(row: Dict[str, Any]) -> Iterable[str]:
+    kernels = {name: f"{seconds * 1e3:.3g} ms" for name, seconds in row["kernel_seconds"].items() if seconds}
+    yield from (f"{row['input_bytes'] / 1e6:.3g} MB", kernels.get(row["peer"], ""))
+    yield ", ".join(f"{name.split()[1]} {text}" for name, text in kernels.items() if name.startswith("arrayshim "))
 
 
 def cost_of_debug_mode_when_off() -> float:
@@ -95,27 +104,41 @@ def main() -> None:
     facts = {**machine.describe(), "Python": platform.python_version(), **versions}
     print(", ".join(f"{name} {value}" for name, value in facts.items()) + f". Memory gives {bandwidth / 1e9:.3g} GB/s.")
     print("A ratio above 1 means that arrayshim is faster. Peak memory is relative to the inputs.\n")
-    print(f"| {' | '.join(COLUMNS)} |\n" + "|---" * len(COLUMNS) + "|")
+    if options.gpu:
+        print("The times of kernels leave out Python. A peer has none if its call waits for the GPU.\n")
+    columns = COLUMNS + GPU_COLUMNS * options.gpu
+    print(f"| {' | '.join(columns)} |\n" + "|---" * len(columns) + "|")
 
-    rows = []
-    for workload in workloads(variant):
+    rows: List[Dict[str, Any]] = []
+    failures: List[Tuple[str, str, str]] = []  # who failed, on what, and how
+    results = {"machine": facts, "variant": variant._asdict(), "bandwidth": bandwidth, "workloads": rows}
+    options.out.mkdir(parents=True, exist_ok=True)
+    for workload in workloads(variant, options.gpu):
         is_named = any(name in workload.name for name in options.names or [""])
         is_for_here = workload.backend != "numpy" if options.gpu else workload.cpu_goal is not None
-        row = row_for(workload, machine, peers, options.repeats) if is_named and is_for_here else {}
-        if row.get("peer"):
+        if not (is_named and is_for_here):
+            continue
+        try:
+            row = row_for(workload, machine, peers, options.repeats)
+        except Exception:  # the other workloads can still be measured
+            failures.append(("arrayshim", workload.name, traceback.format_exc()))
+            print(f"| {workload.name} | FAILED: {failures[-1][2].splitlines()[-1]} |", flush=True)
+            continue
+        failures += [(name, workload.name, error) for name, error in row["failures"].items()]
+        if row["peer"]:
             rows.append(row)
-            print(f"| {' | '.join(cells(row, bandwidth))} |", flush=True)
+            print(f"| {' | '.join([*cells(row, bandwidth), *(gpu_cells(row) if options.gpu else ())])} |", flush=True)
+            (options.out / "results.json").write_text(json.dumps(results, indent=1))  # now, as the run may be cut off
+    for failure in failures:
+        print("\n{} failed on {}: {}".format(*failure))
+    if any(name not in peers for name, _, _ in failures):
+        sys.exit("arrayshim failed on a workload.")
     if not rows:
         sys.exit("No workload has such a name and a peer to compare with.")
-    for row in rows:
-        for peer, error in row["failures"].items():
-            print(f"\n{peer} failed on {row['workload']}: {error}")
     debug_cost = cost_of_debug_mode_when_off()
     print(f"\nWhile it is off, debug mode costs {debug_cost * 1e6:.2f} microseconds a call.")
 
-    options.out.mkdir(parents=True, exist_ok=True)
-    results = {"machine": facts, "variant": variant._asdict(), "bandwidth": bandwidth, "debug_cost": debug_cost}
-    (options.out / "results.json").write_text(json.dumps({**results, "workloads": rows}, indent=1))
+    (options.out / "results.json").write_text(json.dumps({**results, "debug_cost": debug_cost}, indent=1))
     try:
         from chart import draw
     except ImportError:

@@ -26,8 +26,9 @@ class Workload(NamedTuple):
     only_peer: Optional[str] = None
 
 
-def workloads(variant: Variant) -> List[Workload]:
-    width = variant.width
+def workloads(variant: Variant, on_gpu: bool = False) -> List[Workload]:
+    """List every workload. On a GPU the large ones are larger still, as an H100's L2 cache holds 50 MB."""
+    width, times = variant.width, 10 if on_gpu else 1
 
     def scaled(count: float) -> int:
         return max(2, int(count * variant.scale))
@@ -38,7 +39,7 @@ def workloads(variant: Variant) -> List[Workload]:
     def scatter(rows: float, count: float, trailing: Tuple[int, ...], skew: float = variant.skew) -> Data:
         random, rows, count = np.random.default_rng(0), scaled(rows), scaled(count)
         weights = random.permutation(np.arange(1.0, rows + 1) ** -skew)
-        ids = random.choice(rows, count, p=weights / weights.sum())
+        ids = random.choice(rows, count, p=weights / weights.sum() if skew else None)
         return {"table": normal(rows, *trailing), "ids": ids, "values": normal(count, *trailing)}
 
     def segments(count: float, pad: int = 0) -> Data:
@@ -46,8 +47,9 @@ def workloads(variant: Variant) -> List[Workload]:
         lengths = np.stack([half, 40 - half], axis=1).reshape(-1)
         return {"X": normal(lengths.sum() + pad * (len(lengths) + 1), width), "lengths": lengths, "pad": pad}
 
-    def groups(columns: int) -> Data:
-        data = scatter(20_000, 100_000, (columns,))
+    def groups(columns: int = width) -> Data:
+        more = times * (width // columns if on_gpu else 1)
+        data = scatter(20_000 * more, 100_000 * more, (columns,))
         return {"x": data["values"], "ids": data["ids"], "size": len(data["table"])}
 
     def members(pad: int) -> Data:
@@ -56,7 +58,8 @@ def workloads(variant: Variant) -> List[Workload]:
 
     def gradients() -> Data:
         layer = [(width,), (3 * width,), (4 * width,), (width, width), (4 * width, width), (width, 3 * width)]
-        shapes = [(scaled(20_000), width), (scaled(5_000), width), *layer * scaled(33)]
+        more = 3 * times if on_gpu else 1
+        shapes = [(scaled(20_000 * more), width), (scaled(5_000 * more), width), *layer * scaled(33)]
         return {"arrays": [normal(*shape) for shape in shapes]}
 
     def symmetric(*shape: int) -> Data:
@@ -64,16 +67,27 @@ def workloads(variant: Variant) -> List[Workload]:
         return {"a": (g + g.swapaxes(-1, -2)) / 2}
 
     def rows() -> Data:
-        return scatter(20_000, 100_000, (width,))
+        return scatter(20_000 * times, 100_000 * times, (width,))
+
+    def numbers() -> Data:
+        return scatter(1e5, 3e7 if on_gpu else 1e7, (), variant.skew - 1)
+
+    def lookups() -> Data:
+        data = scatter(100_000 * times, 100_000 * times, (width,), variant.skew - 1)
+        return {"table": data["table"], "ids": data["ids"]}
+
+    def scores() -> Data:
+        return groups(max(1, width // 12))
 
     return [
         Workload("scatter_add rows", "scatter_add", rows, 1.3, 1.0),
         Workload("scatter_add rows, against add.at", "scatter_add", rows, 7, None, "numpy", "numpy"),
         Workload("scatter_add rows, in any order", "scatter_any_order", rows, None, 0.9),
         Workload("scatter_add small", "scatter_add", lambda: scatter(2_000, 500, (width,)), 1.2, 1.0),
-        Workload("scatter_add 1-D", "scatter_add", lambda: scatter(1e5, 1e7, (), variant.skew - 1), 1.0, 1.0),
-        Workload("norm of 1e7", "norm", lambda: {"x": normal(scaled(1e7)), "axis": None}, 1.5, 1.0),
-        Workload("norm by row", "norm", lambda: {"x": normal(scaled(100_000), width), "axis": 1}, 1.1, 1.0),
+        Workload("scatter_add 1-D", "scatter_add", numbers, 1.0, 1.0),
+        Workload("take", "take", lookups, None, 1.0),
+        Workload(f"norm of 1e{7 + on_gpu}", "norm", lambda: {"x": normal(scaled(1e7 * times)), "axis": None}, 1.5, 1.0),
+        Workload("norm by row", "norm", lambda: {"x": normal(scaled(100_000 * times), width), "axis": 1}, 1.1, 1.0),
         Workload("norm of 100", "norm", lambda: {"x": normal(100), "axis": None}, 0.8, 1.0, only_peer="numpy"),
         Workload("clip_grad_norm", "clip", gradients, 1.3, 1.0),
         *(Workload(f"flatten, pad {pad}", "flatten", lambda pad=pad: members(pad), 1.0) for pad in (0, 2)),
@@ -83,9 +97,12 @@ def workloads(variant: Variant) -> List[Workload]:
             for op, goal in (("reduce_sum", 1.0), ("reduce_mean", 1.1), ("reduce_max", 5))
             for count in (1000, 50_000)
         ),
-        Workload("segment_sum", "segment_sum", lambda: groups(width), 1.0, 1.0),
-        Workload("segment_max", "segment_max", lambda: groups(width), 1.0, 1.0),
-        Workload("segment_softmax", "segment_softmax", lambda: groups(max(1, width // 12)), 1.5, 1.0),
+        Workload("segment_sum", "segment_sum", groups, 1.0, 1.0),
+        Workload("segment_max", "segment_max", groups, 1.0, 1.0),
+        Workload("segment_softmax", "segment_softmax", scores, 1.5, 1.0),
+        Workload("segment_sum, Groups", "grouped_sum", groups, None, 1.0),
+        Workload("segment_max, Groups", "grouped_max", groups, None, 1.0),
+        Workload("segment_softmax, Groups", "grouped_softmax", scores, None, 1.0),
         Workload("eigh, 100,000 of 3x3", "eigh", lambda: symmetric(scaled(100_000), 3), 12, 1.0),
         Workload("eigh, 10,000 of 8x8", "eigh", lambda: symmetric(scaled(10_000), 8), 8, 1.0),
         Workload("eigh, 1,000 of 32x32", "eigh", lambda: symmetric(scaled(1000), 32), 3, 1.0),

@@ -8,6 +8,10 @@ def scatter_any_order(table, ids, values):
     return lambda: cupyx.scatter_add(table, ids, values) or table
 
 
+def take(table, ids):
+    return lambda: table.take(ids, 0)
+
+
 def norm(x, axis):
     return lambda: cupy.linalg.norm(x, axis=axis)
 
@@ -61,6 +65,10 @@ def segment_softmax(x, ids, size):
         return terms / segment_sum(terms, ids, size)()[ids]
 
     return call
+
+
+# CuPy has no use for an order that was found beforehand.
+grouped_sum, grouped_max, grouped_softmax = segment_sum, segment_max, segment_softmax
 
 
 def eigh(a):

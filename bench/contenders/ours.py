@@ -11,6 +11,10 @@ def scatter_any_order(table, ids, values):
     return lambda: ops.scatter_add(table, ids, values, deterministic=False)
 
 
+def take(table, ids):
+    return lambda: ops.take(table, ids, 0)
+
+
 def norm(x, axis):
     return (lambda: ops.norm(x)) if axis is None else (lambda: ops.norm(x, axis=axis))
 
@@ -50,6 +54,18 @@ def segment_max(x, ids, size):
 
 def segment_softmax(x, ids, size):
     return lambda: ops.segment_softmax(x, ids, size)
+
+
+def grouped_sum(x, ids, size):
+    return segment_sum(x, ops.group(ids, size), size)
+
+
+def grouped_max(x, ids, size):
+    return segment_max(x, ops.group(ids, size), size)
+
+
+def grouped_softmax(x, ids, size):
+    return segment_softmax(x, ops.group(ids, size), size)
 
 
 def eigh(a):

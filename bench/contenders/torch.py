@@ -1,4 +1,7 @@
+import contextlib
+
 import torch
+import torch.utils.deterministic
 from torch.nn.functional import embedding_bag
 
 from . import shrinking_limits
@@ -6,15 +9,9 @@ from . import shrinking_limits
 
 def scatter_add(table, ids, values):
     add = scatter_any_order(table, ids, values)
-
-    def in_order():
-        torch.use_deterministic_algorithms(True)
-        try:
-            return add()
-        finally:
-            torch.use_deterministic_algorithms(False)
-
-    return in_order if _tensor(table).is_cuda else add
+    if _tensor(table).is_cuda:  # on the CPU it adds in order anyway
+        add.setting = _deterministic
+    return add
 
 
 def scatter_any_order(table, ids, values):
@@ -22,6 +19,11 @@ def scatter_any_order(table, ids, values):
     if table.ndim == 1 and not table.is_cuda:
         return lambda: table.scatter_add_(0, ids, values)
     return lambda: table.index_add_(0, ids, values)
+
+
+def take(table, ids):
+    table, ids = _tensor(table), _tensor(ids)
+    return lambda: table.index_select(0, ids)
 
 
 def norm(x, axis):
@@ -58,7 +60,7 @@ def reduce_mean(X, lengths, pad):
 def reduce_max(X, lengths, pad):
     X = _tensor(X)
     lengths = _tensor(lengths).to(X.device)
-    return lambda: torch.segment_reduce(X, "max", lengths=lengths)
+    return lambda: torch.segment_reduce(X, "max", lengths=lengths, unsafe=True)  # or it checks them, and waits
 
 
 def segment_sum(x, ids, size):
@@ -82,6 +84,17 @@ def segment_softmax(x, ids, size):
     return call
 
 
+def grouped_sum(x, ids, size):
+    return _sorted_bag(x, ids, size, "sum")
+
+
+def grouped_max(x, ids, size):
+    return _sorted_bag(x, ids, size, "max")
+
+
+grouped_softmax = segment_softmax
+
+
 def eigh(a):
     a = _tensor(a)
     return lambda: torch.linalg.eigh(a)[0]
@@ -91,6 +104,24 @@ def _bag(X, lengths, mode):
     X = _tensor(X)
     rows, starts = torch.arange(len(X), device=X.device), _tensor(lengths.cumsum() - lengths).to(X.device)
     return lambda: embedding_bag(rows, X, starts, mode=mode)
+
+
+def _sorted_bag(x, ids, size, mode):
+    """Sort the ids beforehand, as a Groups does."""
+    x, ids = _tensor(x), _tensor(ids)
+    rows, counts = ids.argsort(stable=True), ids.bincount(minlength=size)
+    starts = counts.cumsum(0) - counts
+    return lambda: embedding_bag(rows, x, starts, mode=mode)
+
+
+@contextlib.contextmanager
+def _deterministic():
+    torch.use_deterministic_algorithms(True)
+    torch.utils.deterministic.fill_uninitialized_memory = False  # a debugging aid that would cost time
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(False)
 
 
 def _tensor(x):
