@@ -9,8 +9,12 @@ SIZES = [(6, 32), (1500, 3), (2500, 4)]  # rows and width: with no sort, sorted 
 
 
 def call_every_op(place):
-    return sum(len(outcomes(calls(place.put, rows, width), place)) for rows, width in SIZES)
+    count = 0
+    for rows, width in SIZES:
+        count += len(outcomes(calls(place.put, rows, width), place))
+        print(f"Made {count} calls on {place.name}, with up to {rows} rows.", flush=True)  # the run may be cut off
+    return count
 
 
 if __name__ == "__main__":
-    print(f"Made {call_every_op(PLACES[sys.argv[1]]())} calls on {sys.argv[1]}.")
+    call_every_op(PLACES[sys.argv[1]]())

@@ -25,6 +25,10 @@ WITH_DASK_AND_NETWORKX = """bash -c '
     export PYTHONPATH=$PYTHONPATH:.venvs/cupy14-extras &&
     python examples/graph_attention.py && python -m pytest -q --profile short --backends cupy tests/test_dask.py
 '"""
+METER_ERROR = """env SOFTGPU_METER=1 bash -c '
+    mkdir -p build && python bench/meter_error.py measure build/measured.json take --scale 0.001 --repeats 1 &&
+    python bench/meter_error.py compare build/measured.json
+'"""
 
 
 class Run(NamedTuple):
@@ -35,7 +39,7 @@ class Run(NamedTuple):
 
 # The longest first, so that the cores finish together.
 RUNS = [
-    Run("cupy14", "dev.py gpu", "python dev.py gpu --jobs 1 --out build/gpu-cupy14"),
+    Run("cupy14", "dev.py gpu", "python dev.py gpu --jobs 1 --timeout 180 --out build/gpu-cupy14"),
     Run(
         "cupy12",
         "suite, shuffled, with race checks, lazy streams and CuPy's pool",
@@ -51,6 +55,7 @@ RUNS = [
     *(Run(stack, "old programs", OLD_PROGRAMS) for stack in ("cupy14", "cupy13", "cupy7")),
     Run("cupy14", "mutants", "env SOFTGPU_RACECHECK=2 python -m tests.mutants cupy numba_cuda"),
     Run("cupy14", "meter", "env SOFTGPU_METER=1 python bench/gpu_kernels.py --scale 0.01 --backends cupy skewed"),
+    Run("cupy14", "meter's error", METER_ERROR),
     Run("cupy14", "softgpu's translator", "python tests/softgpu/ptx/selftest.py"),
     Run("cupy14", "host's share", "python bench/gpu_overhead.py --backends cupy take"),
     Run("cupy14", "example", "python examples/word_embeddings.py --steps 20"),

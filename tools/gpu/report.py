@@ -1,8 +1,11 @@
-"""report.md, rewritten whenever a stage starts or ends. results.json holds the same, for a later run to add to."""
+"""report.md and logs.zip, which are rewritten as the run goes on, so that one that is killed leaves both."""
 
 import json
 import os
+import shutil
 import time
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Dict, List, NamedTuple
 
@@ -21,46 +24,63 @@ def fenced(text: str) -> str:
 
 
 class Report:
-    def __init__(self, folder: Path, stages: List[str], chosen: List[str]) -> None:
-        """Keeps the earlier results of the stages that are not chosen."""
-        self.path, self._saved = folder / "report.md", folder / "results.json"
-        try:
-            earlier = json.loads(self._saved.read_text("utf-8"))
-        except (OSError, ValueError):
-            earlier = {}
+    def __init__(self, out: Path, logs: Path, stages: List[str], chosen: List[str]) -> None:
+        """Keep the earlier results of the stages that are not chosen. ``logs`` is an empty folder to work in."""
+        self.path, self._archive, self._logs = out / "report.md", out / "logs.zip", logs
+        earlier = {}
+        with suppress(OSError, ValueError, zipfile.BadZipFile), zipfile.ZipFile(str(self._archive)) as archive:
+            archive.extractall(str(logs), [name for name in archive.namelist() if name.split("/")[0] not in chosen])
+            earlier = json.loads((logs / "results.json").read_text("utf-8"))
         self._facts: Dict[str, str] = {}
+        self._start_times: Dict[str, float] = {}
         self._stages: Dict[str, Dict[str, Any]] = {
             name: earlier[name] if name in earlier and name not in chosen else {"status": _NOT_RUN} for name in stages
         }
-        self.mark_running_stage(CUT_OFF)
+        for stage in self._stages.values():
+            if stage["status"] == _RUNNING:
+                stage["status"] = CUT_OFF
+        self._write()
+
+    def status_of(self, name: str) -> str:
+        return self._stages[name]["status"]
+
+    def new_folder(self, name: str) -> Path:
+        """Return an empty folder whose files go into the archive."""
+        shutil.rmtree(str(self._logs / name), ignore_errors=True)
+        (self._logs / name).mkdir()
+        return self._logs / name
 
     def describe(self, facts: Dict[str, str]) -> None:
         self._facts = facts
-        print(*(f"{name}: {value}" for name, value in facts.items()), sep="\n", flush=True)
+        _say("\n".join(f"{name}: {value}" for name, value in facts.items()))
         self._write()
 
-    def start(self, name: str) -> None:
+    def start(self, name: str) -> Path:
+        """Mark the stage as running, and return the folder for its logs."""
         started = time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime())
-        summary = f"Its output so far is in `{name}/`."
-        self._stages[name] = {"status": _RUNNING, "summary": summary, "started": started, "facts": self._facts}
-        print(f"\n## {name}", flush=True)
+        self._stages[name] = {"status": _RUNNING, "started": started, "facts": self._facts}
+        self._start_times[name] = time.monotonic()
+        _say(f"\nStarting {name}")
+        self._write()
+        return self.new_folder(name)
+
+    def show_progress(self, results: Dict[str, Result]) -> None:
+        for name, result in results.items():
+            self._record(name, result._replace(status=_RUNNING))
         self._write()
 
-    def finish(self, name: str, result: Result, seconds: float) -> None:
-        self._stages[name].update(result._asdict(), time=f"{seconds:.0f} s")
+    def finish(self, name: str, result: Result) -> None:
+        self._record(name, result)
         self._write()
-        text = f"{result.status} in {seconds:.0f} s. {result.summary}\n{result.details}"
-        print(text.encode("ascii", "backslashreplace").decode(), flush=True)  # the terminal may be ASCII
+        _say(f"\n## {name}: {result.status} in {self._stages[name]['time']}. {result.summary}\n{result.details}")
 
-    def mark_running_stage(self, status: str) -> None:
-        for stage in self._stages.values():
-            if stage["status"] == _RUNNING:
-                stage["status"] = status
-        self._write()
+    def _record(self, name: str, result: Result) -> None:
+        self._stages[name].update(result._asdict(), time=f"{time.monotonic() - self._start_times[name]:.0f} s")
 
     def _markdown(self) -> str:
         lines = ["# arrayshim on a GPU", ""]
         lines += [f"- {name}: {value}" for name, value in self._facts.items()] or ["The machine is not examined yet."]
+        lines += ["", f"The logs are in `{self._archive.name}`."]
         lines += ["", "| Stage | Result | Summary | Started (UTC) | Time |", "|---|---|---|---|---|"]
         for name, stage in self._stages.items():
             cells = [name, *(stage.get(key, "") for key in ("status", "summary", "started", "time"))]
@@ -75,7 +95,16 @@ class Report:
         return "\n".join(lines) + "\n"
 
     def _write(self) -> None:
-        for path, text in ((self._saved, json.dumps(self._stages, indent=1)), (self.path, self._markdown())):
-            partial = path.with_suffix(".partial")  # so that a run that is killed leaves a whole file
-            partial.write_text(text, "utf-8")
-            os.replace(str(partial), str(path))
+        (self._logs / "results.json").write_text(json.dumps(self._stages, indent=1), "utf-8")
+        partial = self.path.with_name(".partial")  # so that a run that is killed leaves whole files
+        with zipfile.ZipFile(str(partial), "w", zipfile.ZIP_DEFLATED) as archive:
+            for path in sorted(self._logs.rglob("*.*")):
+                with suppress(FileNotFoundError):  # a running command may have just renamed it
+                    archive.write(str(path), path.relative_to(self._logs).as_posix())
+        os.replace(str(partial), str(self._archive))
+        partial.write_text(self._markdown(), "utf-8")
+        os.replace(str(partial), str(self.path))
+
+
+def _say(text: str) -> None:
+    print(text.encode("ascii", "backslashreplace").decode(), flush=True)  # the terminal may be ASCII
