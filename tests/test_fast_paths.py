@@ -1,10 +1,15 @@
 """The shortcuts, the lanes and the threads, at the edges that drawn examples seldom reach."""
 
+import contextlib
+from unittest import mock
+
 import numpy as np
 import pytest
 
 import arrayshim
 from arrayshim import ops
+from arrayshim._core.call import Call
+from arrayshim.ops._fast_paths import SMALL
 
 from .cases import Arr, Case, assert_same_bits
 from .children import output_of
@@ -21,6 +26,39 @@ def on_numba(needs):
         yield
 
 
+@contextlib.contextmanager
+def only_fast_paths():
+    """Fail a call that goes the general way, which gives the same result and so would hide a path that declines."""
+    with mock.patch.object(Call, "__init__", side_effect=AssertionError("no fast path took the call")):
+        yield
+
+
+def rows():
+    return np.float32([[3, 4], [0, 2], [5, 12]])
+
+
+@pytest.mark.parametrize(
+    "call, expected",
+    [
+        pytest.param(lambda: ops.scatter_add(rows(), [0, 0], 1), [[5, 6], [0, 2], [5, 12]], id="scatter_add"),
+        pytest.param(lambda: ops.scatter_max(rows(), ([1], [0]), 7), [[3, 4], [7, 2], [5, 12]], id="scatter_max"),
+        pytest.param(lambda: ops.scatter_min(rows(), np.array([-1]), 6), [[3, 4], [0, 2], [5, 6]], id="scatter_min"),
+        pytest.param(lambda: ops.take(rows(), [2, 0], 0), [[5, 12], [3, 4]], id="take"),
+        pytest.param(lambda: ops.norm(rows(), axis=1), [5, 2, 13], id="norm by row"),
+        pytest.param(lambda: ops.norm(np.ones(256**2, "float32")), 256, id="norm of a longer vector"),
+        pytest.param(lambda: ops.clip_grad_norm([np.float32([3, 4])], 1), 5, id="clip_grad_norm"),
+        pytest.param(lambda: ops.flatten([np.ones(1), np.ones(2)], pad=1), [0, 1, 0, 1, 1, 0], id="flatten"),
+        pytest.param(lambda: ops.reduce_sum(rows(), [2, 1]), [[3, 6], [5, 12]], id="reduce_sum"),
+        pytest.param(lambda: ops.reduce_mean(rows(), [2, 1]), [[1.5, 3], [5, 12]], id="reduce_mean"),
+        pytest.param(lambda: ops.reduce_max(rows(), [3]), [[[5, 12]], [[2, 2]]], id="reduce_max"),
+    ],
+)
+def test_a_plain_call_takes_its_fast_path(host_place, call, expected):
+    with only_fast_paths():
+        result = call()
+    assert np.array(result).tolist() == expected
+
+
 @pytest.mark.parametrize("dtype, id_dtype", [("float32", "int64"), ("float64", "int32"), ("int64", "int8")])
 @pytest.mark.parametrize("shape, count", [((50,), 9), ((5,), 300), *(((7, width), 40) for width in WIDTHS)])
 def test_plain_scatter(on_numba, dtype, id_dtype, shape, count):
@@ -28,7 +66,8 @@ def test_plain_scatter(on_numba, dtype, id_dtype, shape, count):
     ids = np.random.RandomState(0).randint(-shape[0], shape[0], count).astype(id_dtype)
     expected = table.copy()
     np.add.at(expected, ids % shape[0], values)  # NumPy 1.25.0 writes before the array at a negative index
-    assert_same_bits(ops.scatter_add(table, ids, values), expected)
+    with only_fast_paths():
+        assert_same_bits(ops.scatter_add(table, ids, values), expected)
     for ids[-1] in (shape[0], -shape[0] - 1):
         with pytest.raises(IndexError, match=f"at position {count - 1}"):
             ops.scatter_add(table, ids, values)
@@ -62,7 +101,9 @@ def test_many_numbers_into_a_short_table(on_numba):
     ids = np.random.RandomState(0).randint(-20, 20, len(values))
     expected = table.copy()
     np.add.at(expected, ids % 50, values)
-    assert_same_bits(ops.scatter_add(table, ids, values), expected)
+    assert len(ids) > SMALL  # so that only the compiled path can take it
+    with only_fast_paths():
+        assert_same_bits(ops.scatter_add(table, ids, values), expected)
     for ids[-1] in (50, -51, -(2**63)):
         with pytest.raises(IndexError, match="at position 299999"):
             ops.scatter_add(table, ids, values)
