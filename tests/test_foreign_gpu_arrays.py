@@ -155,6 +155,8 @@ def test_numbas_managed_arrays_are_waited_for(needs, real_gpu):
         from numba import cuda
         from arrayshim import ops
 
+        vars(np).setdefault("row_stack", np.vstack)  # numba-cuda reads it, and NumPy 2.5 has none
+
         @cuda.jit
         def add_one(x):
             x[cuda.grid(1)] += 1
