@@ -14,7 +14,8 @@ launch = lambda x: kernel((1,), (1,), (x,))
 """,
     "numba_cuda": """
 from numba import cuda
-vars(np).setdefault("row_stack", np.vstack)  # numba-cuda reads it, and NumPy 2.5 has none
+import numpy
+vars(numpy).setdefault("row_stack", numpy.vstack)  # numba-cuda reads it, and NumPy 2.5 has none
 @cuda.jit
 def stray(x):
     x[1 << 40] = 1
