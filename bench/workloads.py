@@ -1,5 +1,6 @@
 """What is measured: each workload's data, and its goals."""
 
+import functools
 from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple
 
 import numpy as np
@@ -36,12 +37,14 @@ def workloads(variant: Variant, on_gpu: bool = False) -> List[Workload]:
     def normal(*shape: int, dtype: str = variant.dtype) -> np.ndarray:
         return np.random.default_rng(shape).standard_normal(shape, dtype)
 
+    @functools.lru_cache(maxsize=2)  # neighbours share data, which can take longer to draw than to time
     def scatter(rows: float, count: float, trailing: Tuple[int, ...], skew: float = variant.skew) -> Data:
         random, rows, count = np.random.default_rng(0), scaled(rows), scaled(count)
         weights = random.permutation(np.arange(1.0, rows + 1) ** -skew)
         ids = random.choice(rows, count, p=weights / weights.sum() if skew else None)
         return {"table": normal(rows, *trailing), "ids": ids, "values": normal(count, *trailing)}
 
+    @functools.lru_cache(maxsize=2)
     def segments(count: float, pad: int = 0) -> Data:
         half = np.random.default_rng(0).integers(1, 40, scaled(count) // 2)
         lengths = np.stack([half, 40 - half], axis=1).reshape(-1)
