@@ -4,7 +4,7 @@ python3 dev.py example [FILE]
 python3 dev.py graph [--steps N]
 python3 dev.py test [PYTEST ARGUMENTS]
 python3 dev.py frameworks [PYTEST ARGUMENTS]
-python3 dev.py gpu [STAGE...] [--out DIR] [--help]
+python3 dev.py gpu [STAGE...] [--out DIR] [--timeout MINUTES] [--help]
 python3 dev.py stacks [STACK...]
 python3 dev.py matrix [ROW...] [PYTEST ARGUMENTS]
 python3 dev.py mutants [numpy] [numba]
@@ -53,7 +53,7 @@ def frameworks(*arguments: str) -> None:
     if sys.version_info < (3, 11):
         sys.exit("The PyTorch and JAX that are tested need Python 3.11 or newer.")
     os.chdir(str(ROOT))
-    tests = ["--backends", "numpy,numba", "tests/test_torch.py", "tests/test_jax.py"]
+    tests = ["--backends", "numpy,numba", "tests/test_torch.py", "tests/test_jax.py", "tests/test_bench.py"]
     run(environment("bench", requirements_in("bench")), "-m", "pytest", "-q", *tests, *arguments)
 
 
