@@ -36,6 +36,7 @@ def uninterrupted(function: Callable[..., Result], *arguments: Any) -> Result:
         try:
             _loading_threads.add(threading.current_thread())
             with muted():
+                _share_numbas_cuda_context()
                 outcome["result"] = function(*arguments)
         except BaseException as error:
             outcome["error"] = error
@@ -86,6 +87,14 @@ def join_fully(thread: threading.Thread) -> None:
     deadline = time.monotonic() + 1
     while os.path.exists(f"/proc/self/task/{getattr(thread, 'native_id', None)}") and time.monotonic() < deadline:
         time.sleep(1e-4)
+
+
+def _share_numbas_cuda_context() -> None:
+    """The collector may run in any thread, and Numba loses the device memory that it frees in one with no context."""
+    driver = getattr(sys.modules.get("numba.cuda.cudadrv.driver"), "driver", None)
+    if getattr(driver, "is_initialized", False):
+        with ignoring(Exception):  # as with no GPU, or after a fork
+            next(gpu.primary_context for gpu in sys.modules["numba.cuda"].gpus if gpu.primary_context).push()
 
 
 def _wait(running: threading.Lock, thread: threading.Thread) -> None:
