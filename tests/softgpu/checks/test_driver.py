@@ -156,3 +156,72 @@ def test_the_meter_counts_sectors_chains_and_atomics():
         SOFTGPU_METER="1",
     )
     assert lines == ["8192 64 65536 2048", "512", "4 1"]
+
+
+CAPTURE = """
+    import ctypes
+    from ctypes import byref, c_void_p
+    cuda = ctypes.CDLL("libcuda.so.1")
+    x = cupy.zeros(4)
+    x += 0
+    streams = [cupy.cuda.Stream() for _ in "ab"]
+    events = [cupy.cuda.Event() for _ in "ab"]
+    (a, b), (early, late) = ([c_void_p(each.ptr) for each in some] for some in (streams, events))
+    graph, executable = c_void_p(), c_void_p()
+    def add(stream):
+        with streams[stream]:
+            x.__iadd__(1)
+    cuda.cuEventRecord(early, b)
+    assert not cuda.cuStreamBeginCapture_v2(a, 0)
+    add(0)
+"""
+FORK = "cuda.cuEventRecord(late, a) or cuda.cuStreamWaitEvent(b, late, 0) or add(1) or 0"
+
+
+def test_a_capture_keeps_cudas_rules():
+    """Each gives the result of a call during a capture, and that of ending the capture."""
+    rules = {
+        "cuda.cuStreamWaitEvent(a, early, 0)": "905 901",
+        "cuda.cuStreamWaitEvent(a, early, 1)": "0 0",
+        "cuda.cuStreamSynchronize(a)": "900 901",
+        "cuda.cuCtxSynchronize()": "900 901",
+        "cuda.cuEventRecord(late, None)": "906 901",
+        "cuda.cuEventRecord(late, a) or cuda.cuEventQuery(late)": "907 901",
+        "cuda.cuMemAlloc_v2(byref(c_void_p()), 8)": "900 901",
+        FORK: "0 904",
+        FORK + " or cuda.cuEventRecord(late, b) or cuda.cuStreamWaitEvent(a, late, 0)": "0 0",
+        "cuda.cuThreadExchangeStreamCaptureMode(byref(ctypes.c_int(2))) or cuda.cuEventQuery(early)": "0 0",
+    }
+    again = "cuda.cuStreamBeginCapture_v2(a, 0)"
+    code = "".join(f"    print({call}, cuda.cuStreamEndCapture(a, byref(graph))); {again}\n" for call in rules)
+    assert run(CAPTURE + code + "    cuda.cuStreamEndCapture(a, byref(graph))") == list(rules.values())
+
+
+def test_a_graph_runs_at_each_launch_and_owns_its_user_objects_until_the_last_is_done():
+    code = """
+    cuda.cuStreamEndCapture(a, byref(graph))
+    user_object, destroy = c_void_p(), ctypes.CFUNCTYPE(None, c_void_p)(lambda _: print("released"))
+    cuda.cuUserObjectCreate(byref(user_object), None, destroy, 1, 1)
+    cuda.cuGraphRetainUserObject(graph, user_object, 1, 1)
+    cuda.cuGraphInstantiateWithFlags(byref(executable), graph, ctypes.c_uint64(0))
+    cuda.cuGraphDestroy(graph)
+    print(x.get()[0])
+    cuda.cuGraphLaunch(executable, a), cuda.cuGraphLaunch(executable, a)
+    cuda.cuGraphExecDestroy(executable)
+    print("destroyed")
+    print(x.get()[0])
+    """
+    assert run(CAPTURE + code, SOFTGPU_LAZY="1") == ["0.0", "destroyed", "released", "2.0"]
+
+
+def test_a_reset_ends_kernels_and_events():
+    code = """
+        import ctypes
+        x, event = cupy.zeros(1), cupy.cuda.Event()
+        kernel = cupy.RawKernel('extern "C" __global__ void nothing() {}', "nothing")
+        kernel((1,), (1,), ())
+        ctypes.CDLL("libcuda.so.1").cuDevicePrimaryCtxReset_v2(0)
+        outcome(lambda: kernel((1,), (1,), ()))
+        outcome(event.record)
+    """
+    assert ["invalid resource handle" in line for line in run(code)] == [True, True]
