@@ -91,9 +91,8 @@ def test_work_is_ordered_with_the_producers_both_ways(real_gpu, needs):
 
         x = kind()
         ops.scatter_max(x if backend == "cupy" else ops.asarray(x, backend=backend), ..., 1.5)
-        if backend == "cupy" or kind is NamesItsStream:  # a view of the others is the caller's to order
-            x.add(1)
-            assert x.values() == {{2.5}}, kind
+        x.add(1)
+        assert x.values() == {{2.5}}, kind
 
         x = kind()
         groups = ops.group([0, 0, 1, 1])

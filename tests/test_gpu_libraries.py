@@ -1,4 +1,4 @@
-"""What the GPU backends do about their libraries: cuSOLVER's versions, ROCm, graphs, and Numba's lack of a pool."""
+"""What the GPU backends do about their libraries: cuSOLVER's versions, ROCm, and Numba's lack of a pool."""
 
 import os
 
@@ -81,26 +81,6 @@ def test_a_rocm_build_is_refused_plainly(cupy):
     """
     message = output_of(code)
     assert "does not support ROCm" in message and "cupy.asnumpy" in message and "cuda" not in message.lower()
-
-
-def test_only_calls_that_copy_nothing_are_allowed_while_a_graph_is_captured(cupy, monkeypatch):
-    if not hasattr(cupy.cuda.Stream, "is_capturing"):
-        pytest.skip("this CuPy has no graphs")
-
-    class Capturing(cupy.cuda.Stream):
-        def is_capturing(self):
-            return True
-
-    x, ids = cupy.asarray(np.ones((3, 2))), cupy.asarray([2, 0, 2])
-    groups, table = ops.group(ids), cupy.asarray(np.zeros((3, 2)))
-    with Capturing():
-        ops.norm(x), ops.norm(x, 1, 0), ops.take(x, groups, 0), ops.scatter_add(table, groups, x)
-        for op in (ops.segment_sum, ops.segment_mean, ops.segment_argmax, ops.segment_softmax):
-            op(x, groups)
-        for op, *arguments in [(ops.scatter_add, table, ids, x), (ops.reduce_sum, x, [3]), (ops.flatten, [x, x])]:
-            with pytest.raises(RuntimeError, match=r"cannot capture.*ops\.group"):
-                op(*arguments)
-    assert table.get().tolist() == [[1, 1], [0, 0], [2, 2]]
 
 
 def test_numba_waits_only_to_download_and_allocates_only_results(cuda, softgpu):

@@ -89,6 +89,7 @@ def test_groups_outlive_changes_to_their_ids_and_counts(place):
     groups = ops.group(ids, 3)
     ops.scatter_max(ids, ..., 99), ops.scatter_max(groups.counts, ..., 99)
     assert place.get(ops.segment_mean(place.put([1.0, 2.0, 4.0, 8.0]), groups)).tolist() == [8, 1.5, 0]
+    assert place.get(groups.counts).tolist() == [1, 2, 0]
     with pytest.raises(AttributeError):
         groups.num_segments = 4
 

@@ -1,11 +1,13 @@
 """``cupy.ndarray``. Work on it goes to CuPy's current stream."""
 
+import sys
 from operator import attrgetter
 from typing import Any, List, Optional, Sequence
 
 import numpy as np
 
 from .._backends.gpu import GpuBackend
+from .._backends.gpu.device import LEGACY_STREAM
 from .._backends.gpu.view import View
 from .._backends.interface import Pack
 from .._base.dtypes import is_gpu_dtype
@@ -23,6 +25,9 @@ class CupyKind(GpuKind):
 
     def stream_of(self, x: Any) -> None:
         return None
+
+    def stream_handle_of(self, x: Any) -> int:
+        return sys.modules["cupy"].cuda.get_current_stream().ptr or LEGACY_STREAM
 
     def plain_views(self, gpu: GpuBackend, arrays: Sequence[Any]) -> Optional[List[View]]:
         views = []

@@ -52,33 +52,34 @@ class ForeignGpuKind(Kind):
         interface = _interface_of(x) or {}
         if interface.get("mask") is not None:
             raise TypeError(f"{op}: {name} has a mask, which would be ignored. Fill the masked elements first.")
-        stream = _stream_of(x, interface)
         read_only = bool(interface and interface["data"][1]) or torch.requires_grad(given)
         is_readable = bool(interface) and np.dtype(interface["typestr"]).kind != "V"
-        if hasattr(x, "__dlpack__") and (stream is None or not is_readable):
-            export = Export(op, name, x, gpu.handle_of(gpu.own_stream()))  # the library makes that stream wait
+        export = _order_with_library(op, name, x, gpu, interface)
+        if export is None and not is_readable and hasattr(x, "__dlpack__"):
+            export = Export(op, name, x, gpu.stream_handle)
+        if export is None:
+            owner, dtype = x, np.dtype(interface["typestr"])
+        else:
             owner, interface, dtype = export, export.interface, export.dtype
             read_only = read_only or interface["data"][1]
-        else:
-            owner, dtype = x, np.dtype(interface["typestr"])
-            if stream is None:
-                gpu.synchronize_device()
-        if stream is None:
-            gpu.end_with_wait()
-        else:
-            gpu.order_with(gpu.stream_at(stream))
-        borrowed = Borrowed(owner, read_only or torch.is_lazily_negated(given), functools.partial(stream_of, x))
+        order = functools.partial(_order_with_library, op, name, x)
+        borrowed = Borrowed(owner, read_only or torch.is_lazily_negated(given), order)
         return View.of(borrowed, interface["data"][0], interface["shape"], dtype, interface.get("strides"))
 
 
-def stream_of(x: Any) -> Optional[int]:
-    """The handle of the stream that its library now uses for it, if that can be known."""
-    return _stream_of(x, {} if torch.is_tensor(x) else _interface_of(x) or {})
-
-
-def _stream_of(x: Any, interface: Dict[str, Any]) -> Optional[int]:
-    handle = torch.current_stream(x) if torch.is_tensor(x) else interface.get("stream")
-    return None if handle is None else int(handle) or LEGACY_STREAM
+def _order_with_library(
+    op: str, name: str, x: Any, gpu: GpuBackend, interface: Optional[Dict[str, Any]] = None
+) -> Optional[Export]:
+    """Order a call with a library's work on its array, both ways. Return the export, if that took one."""
+    handle = torch.current_stream(x) if torch.is_tensor(x) else (interface or _interface_of(x) or {}).get("stream")
+    if handle is not None:
+        gpu.order_with(gpu.stream_at(int(handle) or LEGACY_STREAM))
+        return None
+    gpu.end_with_wait()
+    if hasattr(x, "__dlpack__"):
+        return Export(op, name, x, gpu.stream_handle)  # the library makes that stream wait
+    gpu.synchronize_device()
+    return None
 
 
 def _interface_of(x: Any) -> Optional[Dict[str, Any]]:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from typing import Any, List, Optional, Sequence
 
 from .._backends.gpu import GpuBackend
-from .._backends.gpu.view import View
+from .._backends.gpu.view import View, borrowed_behind
 from .._backends.interface import Pack
 from .._base.dtypes import is_gpu_dtype
 
@@ -35,19 +35,25 @@ class GpuKind(Kind):
     def stream_of(self, x: Any) -> Any:
         """The stream for work on it, as its backend takes it."""
 
+    @abstractmethod
+    def stream_handle_of(self, x: Any) -> int:
+        """Return the handle of the stream that its library now uses for it. Its GPU must be current."""
+
+    def order_other_backend(self, x: Any, gpu: GpuBackend) -> None:
+        """Order a call of the other GPU backend, on a view of the array, with this library's work on it."""
+        gpu.order_with(gpu.stream_at(self.stream_handle_of(x)))
+        gpu.order_with_owner(x)
+
     def view(self, gpu: GpuBackend, x: Any) -> View:
         """The array as a working array, with this call ordered among the other work on it."""
-        borrowed = gpu.borrowed(x)
-        handle = None if borrowed is None else borrowed.find_stream()
-        if handle is not None:
-            gpu.order_with(gpu.stream_at(handle))
+        gpu.order_with_owner(x)
         return gpu.wrap(x)
 
     def plain_views(self, gpu: GpuBackend, arrays: Sequence[Any]) -> Optional[List[View]]:
         """Of arrays of one type, if all are on this GPU, contiguous, with elements and axes, and not borrowed."""
         views = []
         for x in arrays:
-            if self.device_of(x) != gpu.device_id or gpu.borrowed(x) is not None:
+            if self.device_of(x) != gpu.device_id or borrowed_behind(x) is not None:
                 return None
             view = self.view(gpu, x)
             if not (view.size and view.ndim and view.is_contiguous and is_gpu_dtype(view.dtype)):

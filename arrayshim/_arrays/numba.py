@@ -7,7 +7,8 @@ from typing import Any, Optional, Sequence
 import numpy as np
 
 from .._backends.gpu import GpuBackend
-from .._backends.gpu.view import View
+from .._backends.gpu.device import LEGACY_STREAM
+from .._backends.gpu.view import View, borrowed_behind
 from .._backends.interface import Pack
 from .._base.dtypes import is_gpu_dtype
 from .._base.geometry import Shape, c_strides
@@ -26,6 +27,9 @@ class NumbaKind(GpuKind):
     def stream_of(self, x: Any) -> Any:
         return x.stream
 
+    def stream_handle_of(self, x: Any) -> int:
+        return int(x.stream or 0) or LEGACY_STREAM  # which is ordered with per-thread default streams too
+
     def view(self, gpu: GpuBackend, x: Any) -> View:
         gpu.order_with(x.stream)
         return super().view(gpu, x)
@@ -39,7 +43,7 @@ class NumbaKind(GpuKind):
             or not is_gpu_dtype(dtype)
             or not all(_is_contiguous(dtype, *each) for each in set(map(attrgetter("shape", "strides"), arrays)))
             or set(map(attrgetter("context.device.id"), memories)) != {gpu.device_id}
-            or any(map(gpu.borrowed, arrays))
+            or any(map(borrowed_behind, arrays))
         ):
             return None
         addresses = np.fromiter(map(attrgetter("device_ctypes_pointer.value"), memories), np.int64, len(arrays))

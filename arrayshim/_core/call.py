@@ -168,6 +168,8 @@ class Call:
             if kind.device_of(x) not in (None, gpu.device_id):
                 raise self.mixed(name, f"on GPU {kind.device_of(x)}")
             view = FOREIGN_GPU.view(self.op, name, gpu, x, widens_custom)
+            if kind is not FOREIGN_GPU:
+                gpu.order_with_owner(x)
         elif (kind, kind.device_of(x)) == (self._kind, gpu.device_id):
             view = kind.view(gpu, x)
         else:

@@ -5,7 +5,6 @@ from typing import Any, Optional
 
 import numpy as np
 
-from .._arrays import foreign
 from .._arrays.host_data import as_host_array, cast_python_integers
 from .._arrays.kinds import KIND_OF_BACKEND
 from .._backends.gpu import GpuBackend
@@ -43,8 +42,9 @@ def _from_gpu(
         return data if view.owner is data else call.result(view)
     assert backend is not None
     gpu.synchronize()  # the other library's own functions know nothing of this one's stream
-    source = view.owner if isinstance(view.owner, Borrowed) or view.owner is data else gpu.unwrap(view)
-    owner = Borrowed(source, gpu.is_read_only(view), functools.partial(foreign.stream_of, source))
+    source = data if view.owner is data else gpu.unwrap(view)
+    order = functools.partial(KIND_OF_BACKEND[gpu.name].order_other_backend, source)
+    owner = Borrowed(source, gpu.is_read_only(view), order)
     other = target or registry.load(backend)(gpu.device_id)
     return other.run(other.unwrap, View(owner, view.address, view.shape, view.dtype, view.strides))
 

@@ -1,9 +1,12 @@
 """Segment ids that have been checked and ordered once, for many calls."""
 
-from typing import Any, Dict, Optional, Tuple
+from typing import Any, Callable, Dict, Optional, Tuple
 
 import numpy as np
 
+from .._backends.gpu import GpuBackend
+from .._backends.gpu.resident import Resident
+from .._backends.gpu.view import View
 from .._backends.interface import Grouping
 from .._core import registry
 from .._core.call import Call
@@ -26,30 +29,34 @@ class Groups:
     ----------
     num_segments : int
     counts : array of int64, shape (num_segments,)
-        The ids in each group, on the ids' device.
+        The ids in each group, on the ids' device. Each access gives a new array.
     """
 
     __module__ = "arrayshim.ops"  # what pickles will name
 
-    _own: Grouping[Any]
-    _counts: Any
+    _length: int
+    _size: int
     _place: str
-    _gpu: Optional[Tuple[str, int]]  # the backend and the device that made it
-    _on_gpus: Dict[Tuple[str, int], Tuple[Grouping[Any], Any]]  # each with the stream that filled it
+    _on_gpus: Dict[Tuple[str, int], Resident[Grouping[View]]]  # by backend and device
+    _gpu: Optional[Tuple[str, int]]  # the one that made it
+    _on_host: Grouping[np.ndarray]  # if the host made it
+    _host_counts: Any
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError("Groups: make one with ops.group(segment_ids, num_segments).")
 
     @property
     def num_segments(self) -> int:
-        return self._own.size
+        return self._size
 
     @property
     def counts(self) -> Array:
-        return self._counts
+        if self._gpu is None:
+            return self._host_counts.copy()
+        return _read_on_own_gpu(self, lambda gpu, grouping: gpu.unwrap(gpu.copy(gpu.count_ids(grouping), _INT64)))
 
     def __len__(self) -> int:
-        return self._own.ids.size
+        return self._length
 
     def __repr__(self) -> str:
         where = "on the host" if self._gpu is None else "on GPU {1}, for {0}".format(*self._gpu)
@@ -119,28 +126,48 @@ def _fill(call: Call, groups: Groups, segment_ids: Any, num_segments: Optional[i
     ids = call.memory.copy(given, _INT64)
     backend, gpu = call.backend(ids), call.gpu
     grouping = Grouping(ids, size, backend.order_by_id(ids, size))
-    groups._counts = call.result(backend.copy(backend.count_ids(grouping), _INT64))
-    groups._own, groups._place = grouping, call.place
-    groups._gpu = None if gpu is None else (gpu.name, gpu.device_id)
-    groups._on_gpus = {} if gpu is None else {(gpu.name, gpu.device_id): (grouping, gpu.own_stream())}
+    groups._length, groups._size, groups._place = ids.size, size, call.place
+    if gpu is None:
+        groups._gpu, groups._on_gpus = None, {}
+        groups._on_host, groups._host_counts = grouping, backend.copy(backend.count_ids(grouping), _INT64)
+    else:
+        groups._gpu = gpu.name, gpu.device_id
+        groups._on_gpus = {groups._gpu: _resident(gpu, grouping)}
+
+
+def _resident(gpu: GpuBackend, grouping: Grouping[View]) -> Resident[Grouping[View]]:
+    return Resident(gpu, grouping, gpu.count_ids(grouping))
 
 
 def grouping_for(call: Call, name: str, groups: Groups) -> Grouping[Any]:
-    """In the call's place, and ordered after the work that made it there."""
+    """Return the grouping in the call's place, for this call only. Its work will follow the work that made it there."""
     gpu = call.gpu
     if groups._gpu is not None and (gpu is None or groups._gpu != (gpu.name, gpu.device_id)):
         raise TypeError(
             f"{call.op}: the data is {call.place}, but {name} was grouped from ids that were {groups._place}. "
             "Group ids that are with the data or on the host: ops.group(ops.to_numpy(ids))."
         )
-    if gpu is None:
-        return groups._own
+    return groups._on_host if gpu is None else _grouping_on(gpu, groups, f"{call.op}: {name}")
+
+
+def _grouping_on(gpu: GpuBackend, groups: Groups, subject: str) -> Grouping[View]:
     key = gpu.name, gpu.device_id
-    if key not in groups._on_gpus:
-        groups._on_gpus.setdefault(key, (gpu.upload_grouping(groups._own), gpu.own_stream()))
-    grouping, stream = groups._on_gpus[key]
-    gpu.order_with(stream)
-    return grouping
+    resident = groups._on_gpus.get(key)
+    if resident is None or not resident.is_intact(gpu):
+        if groups._gpu is not None:
+            raise RuntimeError(
+                f"{subject} was grouped on GPU {gpu.device_id}, whose memory has since been freed by a reset. "
+                "Group the ids again. A Groups that is made from ids on the host outlives a reset."
+            )
+        resident = groups._on_gpus[key] = _resident(gpu, gpu.upload_grouping(groups._on_host))
+    return resident.read_by(gpu)
+
+
+def _read_on_own_gpu(groups: Groups, read: Callable[[GpuBackend, Grouping[View]], Any]) -> Any:
+    assert groups._gpu is not None
+    backend, device_id = groups._gpu
+    gpu = registry.load(backend)(device_id, groups._on_gpus[groups._gpu].stream)
+    return gpu.run(lambda: read(gpu, _grouping_on(gpu, groups, "Groups: this one")))
 
 
 def grouping_of_axis(call: Call, groups: Groups, table: str, shape: Tuple[int, ...], length: int) -> Grouping[Any]:
@@ -162,15 +189,8 @@ def check_size(op: str, groups: Groups, num_segments: Any) -> None:
 
 def ids_on_host(groups: Groups) -> np.ndarray:
     if groups._gpu is None:
-        return groups._own.ids
-    backend, device_id = groups._gpu
-    gpu = registry.load(backend)(device_id)
-
-    def download() -> np.ndarray:
-        gpu.order_with(groups._on_gpus[backend, device_id][1])
-        return gpu.download(groups._own.ids)
-
-    return gpu.run(download)
+        return groups._on_host.ids
+    return _read_on_own_gpu(groups, lambda gpu, grouping: gpu.download(grouping.ids))
 
 
 def rows_in_groups(segment_ids: Any, axis: int, ndim: int) -> np.ndarray:

@@ -12,7 +12,9 @@ from ..._base.errors import BackendUnavailable
 from ..._base.geometry import address_of, span
 from ..._base.muting import muted
 from ..gpu import GpuBackend
+from ..gpu.capture import is_captured
 from ..gpu.device import LEGACY_STREAM
+from ..gpu.lifetime import Lifetime
 from ..gpu.view import Borrowed, View
 from ..versions import is_at_least
 from . import solvers, sources
@@ -51,6 +53,16 @@ class CupyBackend(GpuBackend):
     def switch_back(self, previous: int) -> None:
         runtime.setDevice(previous)
 
+    def start_context(self) -> None:
+        runtime.memGetInfo()
+
+    def check(self, status: int, function: str) -> None:
+        if status:
+            raise cupy.cuda.driver.CUDADriverError(status)
+
+    def is_capturing(self, stream: Any) -> bool:
+        return stream.is_capturing() if _CAN_CAPTURE else bool(is_captured(self.stream_handle))
+
     def own_stream(self) -> Any:
         return cupy.cuda.get_current_stream()
 
@@ -82,60 +94,56 @@ class CupyBackend(GpuBackend):
         layout = owner.shape, owner.strides, owner.data.ptr, owner.dtype
         return owner if (view.shape, view.strides, view.address, view.dtype) == layout else _array_at(owner.data, view)
 
-    def borrowed(self, array: Any) -> Optional[Borrowed]:
-        memory = getattr(array, "data", array).mem
-        return memory.borrowed if type(memory) is BorrowedMemory else None
-
     def allocate(self, byte_count: int) -> Tuple[Any, int]:
         pointer = cupy.cuda.alloc(byte_count)
         return pointer, pointer.ptr
 
-    def check_can_copy(self) -> None:
-        _stream_for_copies()
+    def allocate_for_graph(self, byte_count: int) -> Tuple[Any, int]:
+        pointer = cupy.cuda.MemoryPointer(cupy.cuda.Memory(byte_count), 0)
+        return pointer, pointer.ptr
 
     def send(self, vector: np.ndarray) -> View:
-        stream = _stream_for_copies()
+        self.check_can_copy()
         if vector.nbytes > _MOST_BYTES_UNPINNED:
             return self.wrap(cupy.asarray(vector))
-        x = self.empty(vector.shape, vector.dtype)
+        x, stream = self.empty(vector.shape, vector.dtype), self.stream_handle
         runtime.memcpyAsync(x.address, address_of(vector), vector.nbytes, runtime.memcpyHostToDevice, stream)
         return x
 
     def receive(self, x: View) -> np.ndarray:
-        on_host, stream = np.empty(x.shape, x.dtype), _stream_for_copies()
+        self.check_can_copy()
+        on_host, stream = np.empty(x.shape, x.dtype), self.stream_handle
         runtime.memcpyAsync(address_of(on_host), x.address, on_host.nbytes, runtime.memcpyDeviceToHost, stream)
         runtime.streamSynchronize(stream)  # CUDA 12 no longer promises that such a copy waits
         return on_host
 
     def synchronize(self) -> None:
-        cupy.cuda.get_current_stream().synchronize()
+        self.check_can_wait()
+        runtime.streamSynchronize(self.stream_handle)
 
     def synchronize_device(self) -> None:
+        self.check_can_wait()
         runtime.deviceSynchronize()
 
     def run_kernel(self, kernel: str, dtype: Optional[np.dtype], blocks: int, numbers: List[Any]) -> None:
-        _kernel(kernel, dtype, self.device_id)((blocks,), (self.block,), tuple(numbers))
+        _kernel(kernel, dtype, self.lifetime)((blocks,), (self.block,), tuple(numbers))
 
-    solve = solvers.solve
+    def solve(self, stack: View, vectors: bool, status: View) -> Tuple[View, View]:
+        self.check_can_copy()  # now, as CuPy's own launches cannot be held back
+        return solvers.solve(self, stack, vectors, status)
+
+    def singular_norms(self, stack: View, p: float, dtype: np.dtype) -> View:
+        self.check_can_copy()
+        return solvers.singular_norms(self, stack, p, dtype)
+
     solver_scratch = solvers.solver_scratch
-    singular_norms = solvers.singular_norms
 
 
 @functools.lru_cache(maxsize=None)
-def _kernel(name: str, dtype: Optional[np.dtype], device_id: int) -> Any:
+def _kernel(name: str, dtype: Optional[np.dtype], lifetime: Lifetime) -> Any:
     """For each GPU its own: in CuPy 7, a RawKernel stays with the first device that it ran on."""
-    return cupy.RawKernel(sources.source(sources.file_of(name), dtype), name)
-
-
-def _stream_for_copies() -> int:
-    """A graph would repeat a copy later, with host memory that is gone by then."""
-    stream = cupy.cuda.get_current_stream()
-    if stream.ptr and _CAN_CAPTURE and stream.is_capturing():
-        raise RuntimeError(
-            "this call copies between the host and the GPU, so a CUDA graph cannot capture it. "
-            "Call it before the capture, or give it ids that ops.group has grouped on the GPU."
-        )
-    return stream.ptr
+    # CuPy remembers a module by its source, even after a reset has unloaded it.
+    return cupy.RawKernel(sources.source(sources.file_of(name), dtype) + "\n" * lifetime.resets, name)
 
 
 def _array_at(pointer: Any, view: View) -> Any:

@@ -1,6 +1,7 @@
 """What a GPU backend must supply: memory, launches and an eigensolver, on one device and stream."""
 
 import functools
+import threading
 from abc import ABC, abstractmethod
 from typing import Any, Callable, Dict, List, Optional, Tuple, TypeVar
 
@@ -9,11 +10,15 @@ import numpy as np
 from ..._base.cuda_errors import may_hide_a_fault
 from ..._base.geometry import product
 from ..interface import Shape
-from .view import Borrowed, View
+from .capture import Capture, is_captured
+from .library import despite_captures
+from .lifetime import Lifetime, current_lifetime
+from .view import View, borrowed_behind
 
 Result = TypeVar("Result")
 
 LEGACY_STREAM = 1  # the default stream's handle, as libraries tell it to each other
+PER_THREAD_STREAM = 2  # in each thread, the handle of that thread's own default stream
 BLOCK = 256  # threads: the size of the kernels' shared arrays
 BATCH = 4  # loads that a thread has in flight
 INT64 = np.dtype(np.int64)
@@ -28,6 +33,14 @@ def dtype_code(dtype: np.dtype) -> int:
     return "biufc".index(dtype.kind) * 32 + dtype.itemsize
 
 
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.identity = object()  # of its default stream
+
+
+_per_thread = _PerThread()
+
+
 class Device(ABC):
     """Made for one call, by default for the current GPU and the library's own stream. Use it inside ``run``."""
 
@@ -37,11 +50,16 @@ class Device(ABC):
     most_blocks = 1 << 15  # every kernel loops over what its grid does not cover
     loads_vectors = False  # whether its kernels that fold runs can take several columns in one instruction
 
+    # For the time of a ``run``.
+    lifetime: Lifetime
+    stream_handle: int
+    capture: Optional[Capture] = None
+
     def __init__(self, device_id: Optional[int] = None, stream: Any = None) -> None:
         self.device_id = self.current_device() if device_id is None else device_id
         self.stream = stream
-        self._other_streams: Dict[int, Any] = {}  # by handle
-        self._ends_with_wait = False
+        self._ordered_with: Dict[int, Any] = {}  # streams by their handles, and borrowed memory by its id
+        self._last_steps: List[Callable[[], None]] = []
 
     def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Calls the function with this GPU current. Unlike ``with``, it restores the caller's whenever Ctrl-C comes."""
@@ -49,7 +67,11 @@ class Device(ABC):
         try:
             if previous != self.device_id:
                 self.make_current()
-            result = function(*arguments)
+            self.begin()
+            if self.capture is None:
+                result = function(*arguments)
+            else:
+                result = despite_captures(self._run_captured, self.capture, function, arguments)
             self._finish(previous)
         except BaseException as error:
             try:
@@ -60,37 +82,110 @@ class Device(ABC):
             raise
         return result
 
-    def order_with(self, stream: Any) -> None:
-        """Makes this call wait for what is queued on another stream, and that stream's later work for this call."""
-        handle, own = self.handle_of(stream), self.own_stream()
-        if handle != self.handle_of(own) and handle not in self._other_streams:
-            self.order_streams(stream, own)
-            self._other_streams[handle] = stream
+    def begin(self) -> None:
+        """Find out what has become of the context and the stream, and release what earlier calls had to keep."""
+        self.lifetime = lifetime = current_lifetime(self.device_id, self.start_context)
+        stream = self.own_stream()
+        self.stream_handle = handle = self.handle_of(stream)
+        if handle != LEGACY_STREAM and self.is_capturing(stream):
+            self.capture = Capture(handle)
+        elif lifetime.waiting:
+            lifetime.release_unused()
 
-    def is_read_only(self, view: View) -> bool:
-        """Only borrowed memory can be: neither CuPy nor Numba has such a flag."""
-        borrowed = view.owner if isinstance(view.owner, Borrowed) else self.borrowed(view.owner)
-        return borrowed is not None and borrowed.read_only
-
-    def end_with_wait(self) -> None:
-        """For memory that another library may use next, on a stream that cannot be known."""
-        self._ends_with_wait = True
+    def _run_captured(self, capture: Capture, function: Callable[..., Result], arguments: Any) -> Result:
+        try:
+            result = function(*arguments)
+        finally:  # the memory of a call that fails cannot be freed during the capture either
+            capture.give_memory_to_graph(self.lifetime)
+        for step in capture.steps:
+            step()
+        return result
 
     def _finish(self, previous: int) -> None:
         """It may be called twice."""
         try:
-            for stream in self._other_streams.values():
-                self.order_streams(self.own_stream(), stream)
-            self._other_streams.clear()
-            if self._ends_with_wait:
-                self.synchronize()
-                self._ends_with_wait = False
+            while self._last_steps:
+                self._last_steps[0]()
+                del self._last_steps[0]
         finally:
+            self.capture, self._ordered_with = None, {}
             if previous != self.device_id:
                 self.switch_back(previous)
 
-    def check_can_copy(self) -> None:  # noqa: B027
-        """Raises what ``send`` and ``receive`` would for this stream, for a call that writes before it copies."""
+    def end_with(self, step: Callable[[], None]) -> None:
+        """Have a function called once all of this call's work is queued, even if the call fails. It may run twice."""
+        self._last_steps.append(step)
+
+    def end_with_wait(self) -> None:
+        """Wait for this call's work at its end, for memory that another library may use next on an unknown stream."""
+        self.check_can_wait()
+        if self.synchronize not in self._last_steps:
+            self.end_with(self.synchronize)
+
+    def order_with(self, stream: Any) -> None:
+        """Makes this call wait for what is queued on another stream, and that stream's later work for this call."""
+        handle = self.handle_of(stream)
+        if handle == PER_THREAD_STREAM and self.capture is None:
+            # The handle does not say which thread's. The legacy stream waits for them all, and they for it.
+            stream, handle = self.stream_at(LEGACY_STREAM), LEGACY_STREAM
+        if handle == self.stream_handle or handle in self._ordered_with:
+            return
+        self.lifetime.bind()
+        if is_captured(handle) != (self.capture is not None):
+            raise RuntimeError(
+                "this call's arrays are on several streams, and a CUDA graph cannot capture only some of them. Put all "
+                "on the stream that is being captured: x.bind(stream) for Numba's arrays, and for another library's "
+                "make that stream current both there and in CuPy. Or make the call outside the capture."
+            )
+        own = self.own_stream()
+        self.order_streams(stream, own)
+        self.end_with(functools.partial(self.order_streams, own, stream))
+        self._ordered_with[handle] = stream
+
+    def order_with_owner(self, array: Any) -> None:
+        """If an array of CuPy's or Numba's views another library's memory, order this call with that library's work."""
+        borrowed = borrowed_behind(array)
+        if borrowed is not None and id(borrowed) not in self._ordered_with:
+            borrowed.order(self)
+            self._ordered_with[id(borrowed)] = borrowed
+
+    def stream_identity(self) -> Any:
+        """Return an object that stands for this call's stream and for no other, to be compared with ``is``.
+
+        A handle will not do: a new stream may get that of a destroyed one, and all per-thread streams have the same.
+        """
+        if self.stream_handle == PER_THREAD_STREAM:
+            return _per_thread.identity
+        return self.lifetime if self.stream_handle == LEGACY_STREAM else self.own_stream()
+
+    def lasting_stream(self) -> Any:
+        """Return the ``stream`` for a later ``Device`` that has no array to take one from."""
+        return self.stream
+
+    def is_read_only(self, view: View) -> bool:
+        """Only borrowed memory can be: neither CuPy nor Numba has such a flag."""
+        borrowed = borrowed_behind(view.owner)
+        return borrowed is not None and borrowed.read_only
+
+    def is_allocated(self, view: View) -> bool:
+        """Return False if the library has freed memory from ``allocate`` on its own, within the context's lifetime."""
+        return True
+
+    def check_can_copy(self) -> None:
+        """Raise during a capture. A graph would repeat a copy later, with host memory that is gone by then."""
+        if self.capture is not None:
+            raise RuntimeError(
+                "this call copies between the host and the GPU, so a CUDA graph cannot capture it. "
+                "Call it before the capture, or give it ids that ops.group has grouped on the GPU."
+            )
+
+    def check_can_wait(self) -> None:
+        """Raise during a capture, which a wait would ruin."""
+        if self.capture is not None:
+            raise RuntimeError(
+                "this call waits for the GPU, so a CUDA graph cannot capture it. Switch debug mode off. Before the "
+                "capture, do any conversion between libraries, and copy any array whose library tells no stream."
+            )
 
     def probe(self) -> None:
         """A missing driver or compiler shows only at a launch. This one is of no bytes, so that a full GPU passes."""
@@ -111,13 +206,21 @@ class Device(ABC):
                 numbers += x
             else:
                 numbers.append(float(x) if isinstance(x, float) else int(x))
-        self.run_kernel(kernel, dtype, min(-(-threads // self.block), self.most_blocks) or 1, numbers)
+        blocks = min(-(-threads // self.block), self.most_blocks) or 1
+        if self.capture is None:
+            self.run_kernel(kernel, dtype, blocks, numbers)
+        else:
+            self.capture.steps.append(functools.partial(self.run_kernel, kernel, dtype, blocks, numbers))
 
     def empty(self, shape: Shape, dtype: np.dtype) -> View:
         size = product(shape)
         if size * dtype.itemsize >= 2**63:  # CuPy's count of bytes would wrap, and the kernel overrun
             raise ValueError(f"array is too big: shape {shape} of {dtype}. Look for an overflow in lengths or sizes.")
-        owner, address = self.allocate(size * dtype.itemsize)
+        if self.capture is None or not size:
+            owner, address = self.allocate(size * dtype.itemsize)
+        else:
+            owner, address = self.allocate_for_graph(size * dtype.itemsize)
+            self.capture.kept.append(owner)
         return View(owner, address, shape, dtype, None, size)
 
     def lanes_for(self, work: int) -> int:
@@ -136,6 +239,18 @@ class Device(ABC):
     @abstractmethod
     def switch_back(self, previous: int) -> None:
         """Undoes ``make_current``, if that has had its effect."""
+
+    @abstractmethod
+    def start_context(self) -> None:
+        """Makes sure that the current GPU has a context, and that this thread has it."""
+
+    @abstractmethod
+    def check(self, status: int, function: str) -> None:
+        """Raises the library's own error if a function of the driver has failed."""
+
+    @abstractmethod
+    def is_capturing(self, stream: Any) -> bool:
+        """Returns whether work on this call's stream goes into a CUDA graph."""
 
     @abstractmethod
     def own_stream(self) -> Any:
@@ -162,12 +277,12 @@ class Device(ABC):
         """The reverse of ``wrap``. It takes a view of ``Borrowed`` memory too."""
 
     @abstractmethod
-    def borrowed(self, array: Any) -> Optional[Borrowed]:
-        """The owner, if one of the library's arrays views such memory."""
-
-    @abstractmethod
     def allocate(self, byte_count: int) -> Tuple[Any, int]:
         """New memory: its owner, which ``unwrap`` takes too, and its address."""
+
+    @abstractmethod
+    def allocate_for_graph(self, byte_count: int) -> Tuple[Any, int]:
+        """Allocates outside any pool. A pool's blocks are safe only on one stream, and a graph is launched on any."""
 
     @abstractmethod
     def send(self, vector: np.ndarray) -> View:

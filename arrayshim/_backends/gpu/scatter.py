@@ -41,7 +41,6 @@ def check_and_scatter(
         and count * values.size <= _MOST_COMPARISONS
         and not (table.address | values.address) % dtype.itemsize
     ):
-        device.check_can_copy()
         report = device.empty((1,), INT64)
         operands = (table.address, size, width, index.address, dtype_code(index.dtype), count, values.address, combine)
         device.launch("small_scatter", values.size, operands, report, dtype=dtype)

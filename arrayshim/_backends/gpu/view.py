@@ -13,7 +13,18 @@ class Borrowed(NamedTuple):
 
     keeps_alive: Any
     read_only: bool
-    find_stream: Callable[[], Optional[int]]  # the handle of the stream that the library now uses for it, if known
+    order: Callable[[Any], Any]  # orders the call of a ``Device`` with that library's work on it, both ways
+
+
+def borrowed_behind(array: Any) -> Optional[Borrowed]:
+    """Return the owner, if an array of CuPy's or Numba's, or the owner of a ``View``, stands for borrowed memory."""
+    if type(array) is Borrowed:
+        return array
+    if not hasattr(array, "gpu_data"):
+        return getattr(getattr(getattr(array, "data", array), "mem", None), "borrowed", None)
+    while hasattr(array, "gpu_data"):
+        array = array.gpu_data.owner
+    return array if type(array) is Borrowed else None
 
 
 class View:

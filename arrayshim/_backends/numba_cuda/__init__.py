@@ -10,8 +10,10 @@ from numba import cuda
 
 from ..._base.errors import FallbackWarning
 from ..gpu import GpuBackend
+from ..gpu.capture import is_captured
+from ..gpu.device import PER_THREAD_STREAM
 from ..gpu.eigh import jacobi as solve_by_jacobi
-from ..gpu.view import Borrowed, View
+from ..gpu.view import View
 from ..limits import NUMBA_CUDA_LARGE_MATRICES, NUMBA_CUDA_LARGEST_MATRIX, SVD_NORMS
 from ..numpy import NUMPY
 from ..versions import is_at_least
@@ -52,8 +54,25 @@ class NumbaCudaBackend(GpuBackend):
         if self.current_device() != previous:
             cuda.gpus[self.device_id].__exit__(None, None, None)
 
+    def begin(self) -> None:
+        super().begin()
+        if self.stream_handle == PER_THREAD_STREAM:  # in another thread, the result's stream will mean another
+            self.order_with(self.stream)
+
+    def start_context(self) -> None:
+        self._context()
+
+    def check(self, status: int, function: str) -> None:
+        driver.check(status, function)
+
+    def is_capturing(self, stream: Any) -> bool:
+        return bool(is_captured(self.stream_handle))
+
     def own_stream(self) -> Any:
         return self.stream
+
+    def lasting_stream(self) -> Any:
+        return 0 if getattr(self.stream, "external", False) else self.stream  # its owner may destroy an external one
 
     def stream_at(self, handle: int) -> Any:
         return cuda.external_stream(handle)
@@ -83,31 +102,37 @@ class NumbaCudaBackend(GpuBackend):
         array.stream = self.stream
         return array
 
-    def borrowed(self, array: Any) -> Optional[Borrowed]:
-        while hasattr(array, "gpu_data"):
-            array = array.gpu_data.owner
-        return array if isinstance(array, Borrowed) else None
+    def is_allocated(self, view: View) -> bool:
+        return view.owner.block.is_allocated()
 
     def allocate(self, byte_count: int) -> Tuple[Any, int]:
         if not byte_count:
             return None, 0
-        lease = self._context().pool.lease(byte_count, self.stream, self.handle_of(self.stream))
+        lease = self._context().pool.lease(byte_count, self.stream_identity())
+        return lease, lease.block.address
+
+    def allocate_for_graph(self, byte_count: int) -> Tuple[Any, int]:
+        lease = self._context().pool.lease_once(byte_count)
         return lease, lease.block.address
 
     def send(self, vector: np.ndarray) -> View:
+        self.check_can_copy()
         x = self.empty(vector.shape, vector.dtype)
-        driver.send(x.address, vector, self.handle_of(self.stream))
+        driver.send(x.address, vector, self.stream_handle)
         return x
 
     def receive(self, x: View) -> np.ndarray:
+        self.check_can_copy()
         on_host = np.empty(x.shape, x.dtype)
-        driver.receive(on_host, x.address, self.handle_of(self.stream))
+        driver.receive(on_host, x.address, self.stream_handle)
         return on_host
 
     def synchronize(self) -> None:
+        self.check_can_wait()
         (self.stream or cuda.default_stream()).synchronize()
 
     def synchronize_device(self) -> None:
+        self.check_can_wait()
         cuda.synchronize()
 
     def run_kernel(self, kernel: str, dtype: Optional[np.dtype], blocks: int, numbers: List[Any]) -> None:
@@ -145,6 +170,9 @@ class SimulatedBackend(NumbaCudaBackend):
     def current_device(cls) -> int:
         return 0
 
+    def begin(self) -> None:
+        pass
+
     def order_with(self, stream: Any) -> None:
         pass
 
@@ -155,9 +183,6 @@ class SimulatedBackend(NumbaCudaBackend):
         return type(view.owner)(
             np.asarray(_HostMemory(view)) if view.size else np.empty(view.shape, view.dtype), self.stream
         )
-
-    def borrowed(self, array: Any) -> Optional[Borrowed]:
-        return None
 
     def allocate(self, byte_count: int) -> Tuple[Any, int]:
         array = cuda.device_array(byte_count, np.uint8)
@@ -205,4 +230,5 @@ def _report_fallback(work: str) -> None:
     _fallbacks_reported.add(work)
 
 
+driver.let_main_thread_close()
 BACKEND = SimulatedBackend if SIMULATED else NumbaCudaBackend

@@ -4,19 +4,17 @@ Streams are handles here. A failure is Numba's ``CudaAPIError``.
 """
 
 import ctypes
-import functools
 import struct
+import threading
 from ctypes import c_size_t, c_uint, c_void_p
 from typing import Any, Dict, Optional, Sequence, Tuple
 
 import numpy as np
 from numba import config, cuda
 
-from ..gpu.device import LEGACY_STREAM
-from ..gpu.library import cuda_library
+from ..gpu.device import LEGACY_STREAM, PER_THREAD_STREAM
+from ..gpu.library import cuda_library, current_context_handle, driver_function
 from .pool import Pool
-
-_PER_THREAD_STREAM = 2
 
 
 class Launcher:
@@ -26,7 +24,7 @@ class Launcher:
         [self._kernel] = dispatcher.overloads.values()
         function, count = self._kernel.library.get_cufunc(), len(layout)
         self._module, self._handle, self._count = function.module, _number_in(function.handle), count
-        self._launch = _function("cuLaunchKernel", c_void_p, *[c_uint] * 7, c_void_p, c_void_p, c_void_p)
+        self._launch = driver_function("cuLaunchKernel", c_void_p, *[c_uint] * 7, c_void_p, c_void_p, c_void_p)
         self._pointers_and_values, self._new_buffer = struct.Struct("Q" * count + layout), ctypes.c_int64 * (2 * count)
 
     def is_loaded(self) -> bool:
@@ -40,7 +38,7 @@ class Launcher:
         buffer, count = self._new_buffer(), self._count
         values = ctypes.addressof(buffer) + 8 * count
         self._pointers_and_values.pack_into(buffer, 0, *range(values, values + 8 * count, 8), *numbers)
-        _check(self._launch(self._handle, blocks, 1, 1, block, 1, 1, 0, stream, buffer, None), "cuLaunchKernel")
+        check(self._launch(self._handle, blocks, 1, 1, block, 1, 1, 0, stream, buffer, None), "cuLaunchKernel")
 
 
 class Context:
@@ -56,31 +54,41 @@ _contexts: Dict[Optional[int], Context] = {}  # by handle
 
 
 def current_context() -> Context:
-    context = _contexts.get(_current_handle())
+    context = _contexts.get(current_context_handle())
     if context is None or context.numbas.device.primary_context is not context.numbas:
         # Asking gives a new thread a context for good. With none, it could not free the call's arrays afterwards.
-        numbas, handle = cuda.current_context(), _current_handle()
+        numbas, handle = cuda.current_context(), current_context_handle()
         context = _contexts.get(handle)
         if context is None or context.numbas is not numbas:
             context = _contexts[handle] = Context(numbas)
     return context
 
 
+def let_main_thread_close() -> None:
+    """Numba takes the thread that imported it for the main one, and ``cuda.close`` frees nothing in any other.
+
+    Call this from the short-lived thread that loads the backend.
+    """
+    runtime = getattr(cuda.cudadrv.devices, "_runtime", None)
+    if runtime is not None and getattr(runtime, "_mainthread", None) is threading.current_thread():
+        runtime._mainthread = threading.main_thread()
+
+
 def stream_handle(stream: Any) -> int:
     """It is never 0."""
     handle = _number_in(stream.handle) if stream else 0
-    return handle or (_PER_THREAD_STREAM if config.CUDA_PER_THREAD_DEFAULT_STREAM else LEGACY_STREAM)
+    return handle or (PER_THREAD_STREAM if config.CUDA_PER_THREAD_DEFAULT_STREAM else LEGACY_STREAM)
 
 
 def send(address: int, x: np.ndarray, stream: int) -> None:
     """From memory that is not pinned, so the driver has taken its own copy by the time that this returns."""
-    _check(_copier("cuMemcpyHtoDAsync_v2")(address, x.ctypes.data, x.nbytes, stream), "cuMemcpyHtoDAsync")
+    check(_copier("cuMemcpyHtoDAsync_v2")(address, x.ctypes.data, x.nbytes, stream), "cuMemcpyHtoDAsync")
 
 
 def receive(x: np.ndarray, address: int, stream: int) -> None:
     """It waits, as CUDA 12 no longer promises that a copy to memory that is not pinned does."""
-    _check(_copier("cuMemcpyDtoHAsync_v2")(x.ctypes.data, address, x.nbytes, stream), "cuMemcpyDtoHAsync")
-    _check(_function("cuStreamSynchronize", c_void_p)(stream), "cuStreamSynchronize")
+    check(_copier("cuMemcpyDtoHAsync_v2")(x.ctypes.data, address, x.nbytes, stream), "cuMemcpyDtoHAsync")
+    check(driver_function("cuStreamSynchronize", c_void_p)(stream), "cuStreamSynchronize")
 
 
 def _number_in(handle: Any) -> int:
@@ -88,22 +96,11 @@ def _number_in(handle: Any) -> int:
     return int(getattr(handle, "value", handle) or 0)
 
 
-def _current_handle() -> Optional[int]:
-    handle = c_void_p()
-    cuda_library().cuCtxGetCurrent(ctypes.byref(handle))
-    return handle.value
-
-
 def _copier(name: str) -> Any:
-    return _function(name, c_void_p, c_void_p, c_size_t, c_void_p)
+    return driver_function(name, c_void_p, c_void_p, c_size_t, c_void_p)
 
 
-@functools.lru_cache(maxsize=None)
-def _function(name: str, *parameters: Any) -> Any:
-    return ctypes.CFUNCTYPE(ctypes.c_int, *parameters)((name, cuda_library()))
-
-
-def _check(status: int, function: str) -> None:
+def check(status: int, function: str) -> None:
     if status:
         name = ctypes.c_char_p()
         cuda_library().cuGetErrorName(status, ctypes.byref(name))

@@ -4,7 +4,7 @@ import threading
 import weakref
 from typing import Any, Callable, List
 
-MOST_BLOCKS, MOST_BYTES = 16, 32 << 20  # that a thread keeps for each GPU
+MOST_BLOCKS, MOST_BYTES = 64, 32 << 20  # that are kept for each GPU
 
 
 class Lease:
@@ -14,57 +14,65 @@ class Lease:
 
     def __init__(self, block: "Block") -> None:
         self.block = block
+        block.lease = weakref.ref(self)
 
 
 class Block:
-    __slots__ = ("address", "lease", "memory", "size", "stream", "stream_handle")
+    __slots__ = ("address", "lease", "memory", "size", "stream")
     lease: Callable[[], Any]  # a weak reference
 
-    def __init__(self, memory: Any, size: int, stream: Any, stream_handle: int) -> None:
+    def __init__(self, memory: Any, size: int, stream: Any) -> None:
         self.memory, self.size, self.address = memory, size, memory.device_ctypes_pointer.value
-        self.stream, self.stream_handle = stream, stream_handle  # while it lives, no other stream gets its handle
+        self.stream = stream  # its identity
 
-    def is_free(self) -> bool:
+    def is_allocated(self) -> bool:
         try:
-            return self.lease() is None and bool(self.memory.device_pointer)
+            return bool(self.memory.device_pointer)
         except ReferenceError:  # its context has been reset
             return False
 
 
-class Pool(threading.local):
-    """Each thread has its own, so there is no lock, and a per-thread default stream is just another stream."""
+class Pool:
+    """All threads share it, so it frees only during a call. A thread that is ending may have no context to free in."""
 
     def __init__(self, context: Any) -> None:
         self._context = context
-        self._blocks: List[Block] = []  # the oldest first
+        self._blocks: List[Block] = []  # the newest first
+        self._lock = threading.RLock()
 
-    def lease(self, byte_count: int, stream: Any, stream_handle: int) -> Lease:
+    def lease(self, byte_count: int, stream: Any) -> Lease:
+        """Return memory for work on the stream with this identity."""
         step = 1 << max(byte_count.bit_length() - 4, 0) if byte_count <= MOST_BYTES else 1
         size = -(-byte_count // step) * step  # so that calls of about one size share blocks
-        for block in self._blocks:
-            if block.size == size and block.stream_handle == stream_handle and block.is_free():
-                break
-        else:
-            block = Block(self._allocate(size), size, stream, stream_handle)
-        lease = Lease(block)
-        block.lease = weakref.ref(lease)
-        if size <= MOST_BYTES and block not in self._blocks:
-            self._blocks.append(block)
-            while len(self._blocks) > MOST_BLOCKS or sum([each.size for each in self._blocks]) > MOST_BYTES:
-                del self._blocks[0]
+        with self._lock:
+            for block in self._blocks:
+                if block.size == size and block.stream is stream and block.lease() is None and block.is_allocated():
+                    return Lease(block)
+        lease = self.lease_once(size, stream)
+        if size <= MOST_BYTES:
+            evicted = []  # a free waits for the GPU, so it comes after the lock
+            with self._lock:
+                self._blocks.insert(0, lease.block)
+                total = sum([each.size for each in self._blocks])
+                while len(self._blocks) > MOST_BLOCKS or total > MOST_BYTES:
+                    evicted.append(self._blocks.pop())
+                    total -= evicted[-1].size
         return lease
 
-    def give_away(self, lease: Lease) -> Any:
-        """Numba's pointer to the memory, for a result. It may then be used on any stream, so it never comes back."""
-        if lease.block in self._blocks:
-            self._blocks.remove(lease.block)
-        return lease.block.memory
-
-    def _allocate(self, size: int) -> Any:
+    def lease_once(self, size: int, stream: Any = None) -> Lease:
+        """Return new memory, which is freed when the lease has gone."""
         try:
-            return self._context.memalloc(size)
+            return Lease(Block(self._context.memalloc(size), size, stream))
         except Exception:  # an allocator that the user has plugged in has its own errors
             if not self._blocks:
                 raise
-            self._blocks.clear()
-        return self._context.memalloc(size)
+            with self._lock:
+                self._blocks.clear()
+        return Lease(Block(self._context.memalloc(size), size, stream))
+
+    def give_away(self, lease: Lease) -> Any:
+        """Numba's pointer to the memory, for a result. It may then be used on any stream, so it never comes back."""
+        with self._lock:
+            if lease.block in self._blocks:
+                self._blocks.remove(lease.block)
+        return lease.block.memory
