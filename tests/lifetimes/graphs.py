@@ -1,6 +1,7 @@
 """A CUDA graph's launches have memory of their own, and a call that cannot be captured adds nothing to the graph."""
 
 import os
+import time
 
 import numpy as np
 import pytest
@@ -94,7 +95,7 @@ def test_a_graphs_memory_is_released_with_it(library, stream):
     ops.asarray(x)
     assert library.free_bytes() <= before - 3 * size
     graph.destroy()
-    library.wait()
+    time.sleep(0.1)  # a real driver releases what a graph owns on a thread of its own
     ops.asarray(x)
     assert library.free_bytes() > before - size
 

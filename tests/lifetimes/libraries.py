@@ -10,13 +10,14 @@ from types import SimpleNamespace
 import numpy as np
 
 from arrayshim import ops
+from arrayshim._backends.gpu.library import cuda_library
 
 IDS = np.arange(600) % 2  # so many that a group is long, and takes scratch memory
 SUMS = [300, 300]
 
 
 def driver(name, *arguments):
-    status = getattr(ctypes.CDLL("libcuda.so.1"), name)(*arguments)
+    status = getattr(cuda_library(), name)(*arguments)
     assert status == 0, f"{name} gave {status}"
 
 
