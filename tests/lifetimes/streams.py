@@ -36,6 +36,7 @@ def test_groups_outlive_the_stream_of_their_first_use(library, origin):
 def test_groups_may_be_dropped_while_another_stream_reads_them(library, origin, in_a_cycle):
     x, ids, zeros = library.put(np.ones(600)), ids_on(origin, library), ids_on(origin, library, IDS * 0)
     first, second = library.new_stream(), library.new_stream()
+    gc.collect()  # later, a free would wait for all streams
     holder = [library.call(first, ops.group, ids)]
     kept = library.sums(first, x, holder[0])
     sums = library.sums(second, x, holder[0])
