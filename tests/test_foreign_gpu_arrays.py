@@ -164,8 +164,11 @@ def test_numbas_managed_arrays_are_waited_for(needs, real_gpu):
             for read in (ops.norm, lambda x: ops.flatten([x, x])[0], lambda x: ops.clip_grad_norm([x], 99)):
                 add_one[1, 4, stream](x)
                 print(float(read(x)))
+            view = ops.asarray(x)
+            add_one[1, 4, stream](x)
+            print(float(ops.norm(view)))
     """
-    assert output_of(code, **LAZY).split() == ["2.0", "2.0", "6.0"] * 2
+    assert output_of(code, **LAZY).split() == ["2.0", "2.0", "6.0", "8.0"] * 2
 
 
 def test_a_list_of_device_arrays_is_stacked_there(gpu):

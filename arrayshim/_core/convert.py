@@ -7,6 +7,7 @@ import numpy as np
 
 from .._arrays.host_data import as_host_array, cast_python_integers
 from .._arrays.kinds import KIND_OF_BACKEND
+from .._arrays.numba import is_numba_array
 from .._backends.gpu import GpuBackend
 from .._backends.gpu.view import Borrowed, View
 from .._backends.numpy import NUMPY
@@ -62,6 +63,8 @@ def _from_host(
     call: Call, name: str, data: Any, dtype: Optional[np.dtype], backend: Optional[str], target: Optional[GpuBackend]
 ) -> Any:
     array = _host_array(call, name, data, dtype)
+    if backend is None and is_numba_array(data) and array.dtype == data.dtype:
+        return data  # a plain view of a managed or mapped array would not make later ops wait for the GPU
     if backend not in KIND_OF_BACKEND:
         return array
     array = array.astype(native_dtype(array.dtype), copy=False)

@@ -5,6 +5,7 @@ import weakref
 from typing import Any, Callable, List
 
 MOST_BLOCKS, MOST_BYTES = 64, 32 << 20  # that are kept for each GPU
+MOST_BLOCKS_OF_A_STREAM = 16
 
 
 class Lease:
@@ -50,9 +51,11 @@ class Pool:
                     return Lease(block)
         lease = self.lease_once(size, stream)
         if size <= MOST_BYTES:
-            evicted = []  # a free waits for the GPU, so it comes after the lock
             with self._lock:
                 self._blocks.insert(0, lease.block)
+                # A free waits for the GPU, so this list keeps the blocks until the lock is released.
+                evicted = [each for each in self._blocks if each.stream is stream][MOST_BLOCKS_OF_A_STREAM:]
+                self._blocks = [each for each in self._blocks if each not in evicted]
                 total = sum([each.size for each in self._blocks])
                 while len(self._blocks) > MOST_BLOCKS or total > MOST_BYTES:
                     evicted.append(self._blocks.pop())
