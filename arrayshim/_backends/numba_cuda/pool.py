@@ -5,7 +5,7 @@ import weakref
 from typing import Any, Callable, List
 
 MOST_BLOCKS, MOST_BYTES = 64, 32 << 20  # that are kept for each GPU
-MOST_BLOCKS_OF_A_STREAM = 16
+MOST_BLOCKS_OF_A_THREAD = 16  # so that a busy one leaves room for the others
 
 
 class Lease:
@@ -19,12 +19,13 @@ class Lease:
 
 
 class Block:
-    __slots__ = ("address", "lease", "memory", "size", "stream")
+    __slots__ = ("address", "lease", "memory", "size", "stream", "thread")
     lease: Callable[[], Any]  # a weak reference
 
     def __init__(self, memory: Any, size: int, stream: Any) -> None:
         self.memory, self.size, self.address = memory, size, memory.device_ctypes_pointer.value
         self.stream = stream  # its identity
+        self.thread = threading.get_ident()  # that allocated it
 
     def is_allocated(self) -> bool:
         try:
@@ -51,10 +52,11 @@ class Pool:
                     return Lease(block)
         lease = self.lease_once(size, stream)
         if size <= MOST_BYTES:
+            thread = lease.block.thread
             with self._lock:
                 self._blocks.insert(0, lease.block)
                 # A free waits for the GPU, so this list keeps the blocks until the lock is released.
-                evicted = [each for each in self._blocks if each.stream is stream][MOST_BLOCKS_OF_A_STREAM:]
+                evicted = [each for each in self._blocks if each.thread == thread][MOST_BLOCKS_OF_A_THREAD:]
                 self._blocks = [each for each in self._blocks if each not in evicted]
                 total = sum([each.size for each in self._blocks])
                 while len(self._blocks) > MOST_BLOCKS or total > MOST_BYTES:
