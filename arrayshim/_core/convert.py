@@ -5,9 +5,9 @@ from typing import Any, Optional
 
 import numpy as np
 
-from .._arrays import foreign
 from .._arrays.host_data import as_host_array, cast_python_integers
 from .._arrays.kinds import KIND_OF_BACKEND
+from .._arrays.numba import is_numba_array
 from .._backends.gpu import GpuBackend
 from .._backends.gpu.view import Borrowed, View
 from .._backends.numpy import NUMPY
@@ -46,8 +46,9 @@ def _from_gpu(
         return data if view.owner is data else call.result(view)
     assert backend is not None
     gpu.synchronize()  # the other library's own functions know nothing of this one's stream
-    source = view.owner if isinstance(view.owner, Borrowed) or view.owner is data else gpu.unwrap(view)
-    owner = Borrowed(source, gpu.is_read_only(view), functools.partial(foreign.stream_of, source))
+    source = data if view.owner is data else gpu.unwrap(view)
+    order = functools.partial(KIND_OF_BACKEND[gpu.name].order_other_backend, source)
+    owner = Borrowed(source, gpu.is_read_only(view), order)
     other = target or registry.load(backend)(gpu.device_id)
     return other.run(other.unwrap, View(owner, view.address, view.shape, view.dtype, view.strides))
 
@@ -65,6 +66,8 @@ def _from_host(
     call: Call, name: str, data: Any, dtype: Optional[np.dtype], backend: Optional[str], target: Optional[GpuBackend]
 ) -> Any:
     array = _host_array(call, name, data, dtype)
+    if backend is None and is_numba_array(data) and array.dtype == data.dtype:
+        return data  # a plain view of a managed or mapped array would not make later ops wait for the GPU
     if backend not in KIND_OF_BACKEND:
         return array
     check_broadcast_size(call.op, name, array)
