@@ -132,9 +132,15 @@ def test_many_wide_rows_on_any_number_of_threads(host_place, monkeypatch, size):
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 @pytest.mark.parametrize("layout", ["c", "stepped", "reversed", "fortran"])
-@pytest.mark.parametrize("lengths", [[700], [129, 400], [2] * 60 + [300, 0, 128, 129]], ids=len)
+@pytest.mark.parametrize("lengths", [[700], [129, 400], [2] * 60 + [300, 0, 128, 129], [3] * 30 + [256, 129]], ids=len)
 def test_wide_segments_in_any_layout(host_place, dtype, layout, lengths):
     RECORDS["reduce_sum"].check(host_place, Case(Arr(noise(dtype, sum(lengths), 50), layout=layout), lengths))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "longdouble"])
+@pytest.mark.parametrize("lengths", [[900], [256, 3, 129], [1, 257], [129] * 17, [3] * 17 + [400]], ids=len)
+def test_small_jobs_with_long_segments(host_place, dtype, lengths):
+    RECORDS["reduce_mean"].check(host_place, Case(Arr(noise(dtype, sum(lengths))), lengths))
 
 
 def test_more_blocks_than_a_gpu_block_adds_at_once(gpu):

@@ -46,16 +46,11 @@ def _add_later_blocks(total: Any, zero: Any, run: np.ndarray) -> Any:
     return total
 
 
-@helper
-def _finish_sum(block: Any, run: np.ndarray, done: int, sums: np.ndarray, number: int, mean: bool) -> None:
-    """``block`` is the sum of the first ``done`` terms, which are not more than a block."""
+@inlined
+def _add_first_block(block: Any, run: np.ndarray, done: int) -> Any:
     for i in range(done, min(len(run), SUM_BLOCK)):
         block += run[np.uint64(i)]
-    sums[number] = block
-    if len(run) > SUM_BLOCK:
-        sums[number] = _add_later_blocks(as_total(block), sums.dtype.type(0), run)
-    if mean and len(run):
-        sums[number] /= sums.dtype.type(len(run))
+    return block
 
 
 @Kernel
@@ -71,13 +66,14 @@ def sum_runs(sums: np.ndarray, columns: np.ndarray, starts: np.ndarray, mean: bo
         )
         done = min(len(a), len(b), len(c), len(d), SUM_BLOCK)
         of_a, of_b, of_c, of_d = _add_four(sums.dtype.type(0), a, b, c, d, done)
-        _finish_sum(of_a, a, done, sums, i, mean)
-        if j > i:
-            _finish_sum(of_b, b, done, sums, j, mean)
-        if k > j:
-            _finish_sum(of_c, c, done, sums, k, mean)
-        if m > k:
-            _finish_sum(of_d, d, done, sums, m, mean)
+        sums[i], sums[j] = _add_first_block(of_a, a, done), _add_first_block(of_b, b, done)
+        sums[k], sums[m] = _add_first_block(of_c, c, done), _add_first_block(of_d, d, done)
+        for number in range(i, m + 1 if mean or max(len(a), len(b), len(c), len(d)) > SUM_BLOCK else i):
+            run = a if number == i else b if number == j else c if number == k else d
+            if len(run) > SUM_BLOCK:
+                sums[number] = _add_later_blocks(as_total(sums[number]), sums.dtype.type(0), run)
+            if mean and len(run):
+                sums[number] /= sums.dtype.type(len(run))
 
 
 @inlined

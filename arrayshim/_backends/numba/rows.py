@@ -12,7 +12,7 @@ WIDE, MEDIUM, NARROW = 16, 8, 4  # lanes
 BLOCK_ROWS = 256  # narrow ones, which then stay in the first level of the cache
 AHEAD = 8192  # bytes. The processor's own prefetcher stops at each page
 _IDS_AHEAD = 32
-NARROWEST_SHARED_ROW = 128  # in bytes: with less, threads would fight over cache lines
+_NARROWEST_SHARED_ROW = 128  # in bytes: with less, threads would fight over cache lines
 
 
 @inlined
@@ -21,7 +21,7 @@ def share(count: int, part: int, parts: int) -> Tuple[int, int]:
 
 
 def has_wide_rows(table: np.ndarray) -> bool:
-    return table.shape[1] * table.itemsize >= NARROWEST_SHARED_ROW
+    return table.nbytes >= _NARROWEST_SHARED_ROW * len(table)
 
 
 def parts_by_id(table: np.ndarray, values: np.ndarray) -> int:

@@ -18,17 +18,17 @@ from .rows import (
     BLOCK_ROWS,
     MEDIUM,
     NARROW,
-    NARROWEST_SHARED_ROW,
     as_numbers,
     columns_for_lanes,
     has_wide_rows,
+    owns,
     parts_by_id,
     prefetch_strip,
     share,
 )
 from .scatter import IDS_AT_ONCE, ROWS_AHEAD, fold_lanes, fold_row, fold_strips, list_own_rows
 from .segments import STRIP, Place, starts_kernel
-from .tables import copy_for_threads
+from .tables import zeros_for_threads
 from .threads import parts_for
 
 _CACHED_ROWS = SUM_BLOCK // 2
@@ -48,9 +48,11 @@ def sum_groups(
     table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], mean: bool,
     carry: Optional[Carry[np.ndarray]] = None, is_last: bool = True,
 ) -> None:  # fmt: skip
-    # Bytes tell as well when a block is full, and leave the cache to narrow rows. Threads would fight over them.
-    counts_bytes = not mean and table.size * table.itemsize < NARROWEST_SHARED_ROW * len(table)
-    sum_matrices(_add_rows, table, x, grouping, mean, carry, is_last, np.uint8 if counts_bytes else np.int64)
+    counts = None
+    if carry is None:  # for narrow rows, bytes tell as well when a block is full, and leave the cache to the table
+        dtype = np.int64 if mean or has_wide_rows(table) else np.uint8
+        counts = zeros_for_threads(len(table)) if parts_by_id(table, x) > 1 else np.zeros(len(table), dtype)
+    sum_matrices(_add_rows, table, x, grouping, mean, carry, is_last, counts)
 
 
 def _sums(x: np.ndarray, starts: np.ndarray, mean: bool, dtype: np.dtype) -> np.ndarray:
@@ -64,19 +66,15 @@ def _sums(x: np.ndarray, starts: np.ndarray, mean: bool, dtype: np.dtype) -> np.
     return sums
 
 
-def _add_rows(table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], carry: Carry[np.ndarray]) -> None:
-    x = as_numbers(x)
-    if not has_wide_rows(table):
-        _add_narrow_rows(1, [table, carry.counts, carry.slots, carry.totals], grouping.ids, x)
-        return
-    parts = parts_by_id(table, x)
-    counts, own = (
-        copy_for_threads(carry.counts) if parts > 1 else carry.counts,
-        np.empty((parts, IDS_AT_ONCE), np.int64),
-    )
-    _add_wide_rows(parts, [table, counts, carry.slots, carry.totals, own], grouping.ids, x)
-    if parts > 1:
-        carry.counts[...] = counts
+def _add_rows(
+    table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], carry: Carry[np.ndarray], is_last: bool
+) -> None:
+    if has_wide_rows(table):
+        parts = parts_by_id(table, x)
+        own = np.empty((parts, IDS_AT_ONCE), np.int64)
+        _add_wide_rows(parts, [table, *carry, own], grouping.ids, as_numbers(x), is_last)
+    else:
+        _add_narrow_rows(1, [table, *carry], grouping.ids, as_numbers(x), is_last)
 
 
 @inlined
@@ -106,9 +104,15 @@ def _sum_rows(
         is_long = end - start > SUM_BLOCK and len(totals) > 0
         for column in range(x.shape[1]):
             sums[segment, column] = 0
+        is_narrow = x.shape[1] < NARROW and not is_long  # strips would take longer to begin than to add
+        for column in range(x.shape[1] if is_narrow else 0):
+            total = sums.dtype.type(0)
+            for row in range(start, end):
+                total += x[np.uint64(row), column]
+            sums[segment, column] = total
         for column in range(x.shape[1] if is_long else 0):
             totals[part, column] = 0
-        for row in range(start, end, _CACHED_ROWS):
+        for row in range(start, start if is_narrow else end, _CACHED_ROWS):
             rows = row, min(row + _CACHED_ROWS, end)
             place = _sum_strips(sums, segment, x, rows, (0, address(x, (row, 0)) + AHEAD), STRIP)
             place = _sum_strips(sums, segment, x, rows, place, NARROW)
@@ -143,10 +147,19 @@ def _close_block(table: np.ndarray, slots: np.ndarray, totals: np.ndarray, group
         table[row, column] = 0
 
 
+@helper
+def _add_totals(table: np.ndarray, slots: np.ndarray, totals: np.ndarray, part: int, parts: int) -> None:
+    for group in range(len(table) if slots[-1] else 0):
+        if slots[group] and owns(group, part, parts):
+            slot = np.uint64(slots[group] - 1)
+            for column in range(table.shape[1]):
+                table[group, column] = totals[slot, column] + table[group, column]
+
+
 @Kernel
 def _add_wide_rows(
     table: np.ndarray, counts: np.ndarray, slots: np.ndarray, totals: np.ndarray, scratch: np.ndarray,
-    ids: np.ndarray, x: np.ndarray, part: int, parts: int,
+    ids: np.ndarray, x: np.ndarray, is_last: bool, part: int, parts: int,
 ) -> None:  # fmt: skip
     own = scratch[part]
     for first in range(0, len(ids), IDS_AT_ONCE):
@@ -157,6 +170,8 @@ def _add_wide_rows(
             fold_row(table, ids[row], x, row, ADD, ids[later], later)
             if _count_row(counts, ids[row]):
                 _close_block(table, slots, totals, ids[row])
+    if is_last:
+        _add_totals(table, slots, totals, part, parts)
 
 
 @inlined
@@ -179,7 +194,7 @@ def _add_first_strip(
 @Kernel
 def _add_narrow_rows(
     table: np.ndarray, counts: np.ndarray, slots: np.ndarray, totals: np.ndarray, ids: np.ndarray, x: np.ndarray,
-    part: int, parts: int,
+    is_last: bool, part: int, parts: int,
 ) -> None:  # fmt: skip
     first, adjacent = 0, columns_for_lanes(table, x)
     while first < len(ids):
@@ -195,3 +210,5 @@ def _add_narrow_rows(
         if is_full:
             _close_block(table, slots, totals, ids[stop - 1])
         first = stop
+    if is_last:
+        _add_totals(table, slots, totals, part, parts)

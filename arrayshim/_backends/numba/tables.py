@@ -18,11 +18,9 @@ def zeros(shape: Shape, dtype: np.dtype) -> np.ndarray:
     return _on_a_cache_line(np.zeros, shape, dtype)
 
 
-def copy_for_threads(x: np.ndarray) -> np.ndarray:
-    """Copy an array so that its eights of int64, which threads own, share no cache line."""
-    result = _on_a_cache_line(np.empty, x.shape, x.dtype, 0)
-    result[...] = x
-    return result
+def zeros_for_threads(count: int) -> np.ndarray:
+    """Return int64 zeros whose eights, which threads own, share no cache line."""
+    return _on_a_cache_line(np.zeros, (count,), np.dtype(np.int64), 0)
 
 
 def _on_a_cache_line(

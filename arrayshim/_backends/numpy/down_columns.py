@@ -30,9 +30,8 @@ def add_segments(totals: np.ndarray, x: np.ndarray, starts: np.ndarray, order: O
             totals[cut] += np.add.reduceat(tile, firsts, 0, totals.dtype)
 
 
-def sum_small_tile(x: np.ndarray, starts: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    """Return what ``add_segments`` makes of zeros, in fewer calls."""
-    firsts = starts[:-1].astype(np.intp, copy=False)
+def sum_small_tile(x: np.ndarray, firsts: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """Return what ``add_segments`` makes of zeros, in fewer calls. ``firsts`` lacks the number of rows."""
     if dtype.kind != "f":
         return np.ascontiguousarray(np.add.reduceat(x, firsts, 0, dtype))
     terms = _negated(x[:, 0] if x.shape[1] == 1 else x, dtype)

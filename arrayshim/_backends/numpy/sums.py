@@ -1,6 +1,6 @@
 """Sums and means of segments and of groups, in the order of ``summation.py``."""
 
-from typing import Callable, List, Optional, Tuple
+from typing import Any, Callable, List, Optional, Tuple
 
 import numpy as np
 
@@ -15,12 +15,13 @@ from .runs import batches_of, fold_runs, has_wide_rows, rows_at, suits_rounds
 from .scatter import fold_groups, fold_matrix, needs_no_sort
 from .segments import batches, is_one_batch, is_small_and_fits
 
-_FEW_CELLS = 2048  # of the blocks' sums. With more, it pays to leave out the segments of one block
-_FEW_SEGMENTS, _FEW_ROWS = 12, 4096  # which Python cuts into blocks faster than NumPy does
+_FEW_CELLS = 1024  # of the blocks' sums. With more, it pays to leave out the segments of one block
+_FEW_SEGMENTS = 16  # which Python cuts into blocks faster than NumPy does
 _ELEMENTS_PER_CALL = 4096  # from here, wide rows are worth a call for each segment
 
 # Adds a real matrix to the unfinished blocks of a table, and moves each block that fills up into the carry.
-AddRows = Callable[[np.ndarray, np.ndarray, Grouping[np.ndarray], Carry[np.ndarray]], None]
+# For the last piece, it then adds the carry's totals to the table.
+AddRows = Callable[[np.ndarray, np.ndarray, Grouping[np.ndarray], Carry[np.ndarray], bool], None]
 
 
 def sum_segments(x: np.ndarray, lengths: np.ndarray, mean: bool, dtype: np.dtype) -> np.ndarray:
@@ -33,6 +34,10 @@ def sum_segments(x: np.ndarray, lengths: np.ndarray, mean: bool, dtype: np.dtype
 
 
 def try_fast_sum_segments(x: np.ndarray, lengths: np.ndarray, mean: bool, dtype: np.dtype) -> Optional[np.ndarray]:
+    if len(lengths) <= _FEW_SEGMENTS and x.size <= SMALL_TILE and dtype.kind == "f":
+        few = lengths.tolist()
+        if sum(few) == len(x) and min(few) > 0:
+            return in_fast_path(_sum_few, x, few, mean, dtype)
     return in_fast_path(sum_segments, x, lengths, mean, dtype) if is_small_and_fits(x, lengths) else None
 
 
@@ -48,22 +53,19 @@ def sum_groups(
 
 def sum_matrices(
     add_rows: AddRows, table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], mean: bool,
-    carry: Optional[Carry[np.ndarray]], is_last: bool, count_dtype: type = np.int64,
+    carry: Optional[Carry[np.ndarray]], is_last: bool, counts: Optional[np.ndarray] = None,
 ) -> None:  # fmt: skip
-    """Do ``sum_groups`` with a backend's way to add the rows of a real matrix."""
+    """Do ``sum_groups`` with a backend's way to add a real matrix, and for a call with no carry its own ``counts``."""
     sums, size = table, len(table)
     if carry is None:
         sums = np.empty(table.shape, np.float32) if table.dtype.char == "e" else table
         sums[...] = 0
         totals = np.zeros((count_slots(size, len(x)), *table.shape[1:]), total_dtype(table.dtype))
-        carry = Carry(np.zeros(size, count_dtype), np.zeros(size + 1, np.int64), totals)
+        carry = Carry(np.zeros(size, np.int64) if counts is None else counts, np.zeros(size + 1, np.int64), totals)
     parts = list(matrices(as_reals(x), as_reals(sums), as_reals(carry.totals)))
     for number, (values, cells, totals) in enumerate(parts, 1):
         counts = carry.counts if number == len(parts) else carry.counts.copy()  # each part counts the same rows
-        add_rows(cells, values, grouping, Carry(counts, carry.slots, totals))
-        if is_last and carry.slots.item(-1):
-            long = (carry.slots[:-1] > 0).nonzero()[0]
-            cells[long] += totals[carry.slots[long] - 1]  # in the wider dtype, and rounded once
+        add_rows(cells, values, grouping, Carry(counts, carry.slots, totals), is_last)
         if is_last and mean:
             cells /= np.maximum(counts, 1).astype(cells.dtype)[:, None]
     if sums is not table:
@@ -83,27 +85,50 @@ def _may_skip_sort(grouping: Grouping[np.ndarray], x: np.ndarray) -> bool:
     return grouping.runs is None and grouping.size <= 4 * len(x) + _FEW_CELLS and needs_no_sort(x)
 
 
+def _sum_few(x: np.ndarray, lengths: List[int], mean: bool, dtype: np.dtype) -> np.ndarray:
+    """Do ``_sum_batch`` for a small job."""
+    block_starts: List[int] = []
+    first_blocks, start = [0], 0
+    for length in lengths:
+        block_starts += range(start, start + length, SUM_BLOCK)
+        first_blocks.append(len(block_starts))
+        start += length
+    sums = sum_small_tile(x, np.array(block_starts), term_dtype(dtype))
+    if len(sums) > len(lengths):
+        sums = _add_up_blocks(sums, np.array(first_blocks), max(lengths))
+    return _finished(sums, lengths, mean, dtype)
+
+
 def _sum_batch(x: np.ndarray, lengths: np.ndarray, mean: bool, dtype: np.dtype) -> np.ndarray:
     """No segment is empty."""
     starts, own = segment_starts(lengths), term_dtype(dtype)
-    if len(x) <= SUM_BLOCK or own.kind != "f" or lengths.item(lengths.argmax()) <= SUM_BLOCK:
-        sums = _sum_in_order(x, starts, own)
-    else:
-        first_blocks, block_starts = _cut_into_blocks(starts, lengths)
-        sums = _add_up_blocks(_sum_in_order(x, block_starts, own), first_blocks)
+    longest = lengths.item(lengths.argmax()) if own.kind == "f" else 0
+    if longest <= SUM_BLOCK:
+        return _finished(_sum_in_order(x, starts, own), lengths, mean, dtype)
+    first_blocks, block_starts = _cut_into_blocks(starts, lengths)
+    return _finished(_add_up_blocks(_sum_in_order(x, block_starts, own), first_blocks, longest), lengths, mean, dtype)
+
+
+def _finished(sums: np.ndarray, lengths: Any, mean: bool, dtype: np.dtype) -> np.ndarray:
     if mean:
-        sums /= lengths.astype(own)[:, None]
+        sums /= np.array(lengths, sums.dtype)[:, None]
     return sums.astype(dtype, copy=False)
 
 
-def _add_up_blocks(blocks: np.ndarray, firsts: np.ndarray) -> np.ndarray:
-    """Return each segment's total, given its first block."""
-    wide = total_dtype(blocks.dtype)
+def _add_up_blocks(blocks: np.ndarray, firsts: np.ndarray, longest: int) -> np.ndarray:
+    """Return each segment's total, given its first block and the most rows in any."""
+    wide, are_pairs = total_dtype(blocks.dtype), longest <= 2 * SUM_BLOCK  # a wider sum of two rounds to their own
+    if len(firsts) == 2:
+        return np.add.accumulate(blocks, 0, wide)[-1:].astype(blocks.dtype)
     if blocks.size <= _FEW_CELLS:
-        totals = np.add.accumulate(blocks, 0, wide)[-1:] if len(firsts) == 2 else _sum_in_order(blocks, firsts, wide)
-        return totals.astype(blocks.dtype)
+        if are_pairs:
+            return np.add.reduceat(blocks, firsts[:-1].astype(np.intp, copy=False))
+        return _sum_in_order(blocks, firsts, wide).astype(blocks.dtype)
     sums, counts = rows_at(blocks, firsts[:-1]), firsts[1:] - firsts[:-1]
     long = (counts > 1).nonzero()[0]
+    if are_pairs:
+        sums[long] += rows_at(blocks, firsts[long] + 1)
+        return sums
     bounds, totals = segment_starts(counts[long]), np.zeros((len(long), blocks.shape[1]), wide)
     _add_in_order(totals, blocks, bounds, _consecutive(firsts[long], bounds))
     sums[long] = totals
@@ -117,14 +142,7 @@ def _consecutive(firsts: np.ndarray, bounds: np.ndarray) -> np.ndarray:
 
 def _cut_into_blocks(starts: np.ndarray, lengths: np.ndarray) -> Tuple[np.ndarray, np.ndarray]:
     """Return each segment's first block and each block's first row. Like ``starts``, both end with their totals."""
-    if len(lengths) <= _FEW_SEGMENTS and starts.item(-1) <= _FEW_ROWS:
-        bounds, firsts = starts.tolist(), [0]
-        rows: List[int] = []
-        for start, length in zip(bounds, lengths.tolist()):
-            rows += range(start, start + length, SUM_BLOCK)
-            firsts.append(len(rows))
-        return np.array(firsts), np.array(rows + bounds[-1:])
-    counts = (lengths + (SUM_BLOCK - 1)) // SUM_BLOCK
+    counts = (lengths + (SUM_BLOCK - 1)) >> (SUM_BLOCK.bit_length() - 1)
     first_blocks = segment_starts(counts)
     counts[-1] += 1
     block_starts = (starts - first_blocks * SUM_BLOCK)[:-1].repeat(counts.astype(np.intp, copy=False))
@@ -135,7 +153,7 @@ def _cut_into_blocks(starts: np.ndarray, lengths: np.ndarray) -> Tuple[np.ndarra
 
 def _sum_in_order(x: np.ndarray, starts: np.ndarray, dtype: np.dtype) -> np.ndarray:
     if x.size <= SMALL_TILE:
-        return sum_small_tile(x, starts, dtype)
+        return sum_small_tile(x, starts[:-1].astype(np.intp, copy=False), dtype)
     sums = np.zeros((len(starts) - 1, x.shape[1]), dtype)
     if x.size >= _ELEMENTS_PER_CALL * len(sums) and has_wide_rows(x) and x.strides[0] > x.strides[1] > 0:
         bounds = starts.tolist()
@@ -156,18 +174,21 @@ def _add_in_order(sums: np.ndarray, x: np.ndarray, starts: np.ndarray, order: Op
         add_segments(sums, x, starts, order)
 
 
-def _add_rows(table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], carry: Carry[np.ndarray]) -> None:
-    counts = carry.counts
-    if _may_skip_sort(grouping, x):
-        added = count_ids(grouping)
-        reached = (counts & (SUM_BLOCK - 1)) + added
-        if reached.item(reached.argmax()) < SUM_BLOCK:  # no block fills up
-            fold_matrix(ADD, table, x, grouping)
-            counts += added
-            return
-    for runs in batches_of(runs_of(grouping), table.shape[1], unbroadcast(x).size):
-        _add_runs(table, x, runs, carry)
-        counts[runs.ids] += runs.lengths
+def _add_rows(
+    table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], carry: Carry[np.ndarray], is_last: bool
+) -> None:
+    counts, slots, totals = carry
+    added = count_ids(grouping) if _may_skip_sort(grouping, x) else None
+    if added is not None and ((counts & (SUM_BLOCK - 1)) + added).max() < SUM_BLOCK:  # no block fills up
+        fold_matrix(ADD, table, x, grouping)
+        counts += added
+    else:
+        for runs in batches_of(runs_of(grouping), table.shape[1], unbroadcast(x).size):
+            _add_runs(table, x, runs, carry)
+            counts[runs.ids] += runs.lengths
+    if is_last and slots[-1]:
+        long = (slots[:-1] > 0).nonzero()[0]
+        table[long] += totals[slots[long] - 1]  # in the wider dtype, and rounded once
 
 
 def _add_runs(table: np.ndarray, x: np.ndarray, runs: Runs, carry: Carry[np.ndarray]) -> None:
