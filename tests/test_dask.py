@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import uuid
+import weakref
 
 import numpy as np
 import pytest
@@ -83,31 +85,64 @@ def test_long_groups_have_those_bits_on_any_chunks(request, place, lazy, dtype):
         assert_same_bits(computed(place, means), ops.segment_mean(x, ids, 8, axis=1))
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float16", "complex64", "uint8"])
-@pytest.mark.parametrize("shape, axis", [((9000,), 0), ((2, 9000, 3), 1)], ids=str)
-def test_whole_blocks_that_are_added_side_by_side_keep_those_bits(place, lazy, dtype, shape, axis):
-    random = np.random.RandomState(0)
-    x, ids = some.fill(random, dtype, shape, "normal"), random.choice([-1, 0, 1, 2], 9000, p=[0.1, 0.6, 0.01, 0.29])
-    cuts = [(500, 0, 4100, 1, 127, 128, 300, 600, 2000, 1244, 0) if n == 9000 else (1, n - 1) for n in shape]
-    for order in (ids, np.sort(ids)):
-        means = ops.segment_mean(lazy(x, cuts), lazy(order, 700), 4, axis=axis)
-        assert any("condense" in key[0] for key in means.dask)
-        assert_same_bits(computed(place, means), ops.segment_mean(x, order, 4, axis=axis))
-    ids[5000] = 4
-    with pytest.raises(IndexError, match="index 4 at position 5000 "):
-        ops.segment_mean(lazy(x, cuts), ids, 4, axis=axis).compute()
+# What else is computed, given the drawn array and the op's data, which is made from that.
+COMPANIONS = {
+    "the data": lambda drawn, x: x,
+    "a reduction": lambda drawn, x: x.sum(),
+    "a part": lambda drawn, x: x[-9:] * 2,
+    "an earlier step": lambda drawn, x: (drawn * 3).max(),
+    "a sum in the other order": lambda drawn, x: ops.segment_sum(x[::-1], np.zeros(40, int), 1),
+    "a sum of a part": lambda drawn, x: ops.segment_sum(drawn[:15:-1], np.zeros(24, int), 1),
+    "a second pass": lambda drawn, x: ops.segment_sum(x - ops.segment_mean(x, [0] * 40, 1), [0] * 40, 1),
+}
 
 
-@pytest.mark.parametrize("rows", [2, 2048])
-@pytest.mark.parametrize("op", [ops.segment_sum, ops.segment_mean, ops.segment_max])
-@pytest.mark.parametrize("scheduler", ["synchronous", "threads"])
-def test_each_chunk_is_computed_once_for_the_whole_graph(op, scheduler, rows):
+@pytest.fixture
+def a_task_for_each_chunk():
+    with dask.config.set({"array.chunk-size": 8}):
+        yield
+
+
+def counted_draws(source):
+    """Return a lazy array whose 20 chunks differ each time that they are computed, and the count of those times."""
     counter = itertools.count(1)
-    draw = dask.delayed(lambda: np.full(rows, float(next(counter))))
-    x, ids = da.concatenate([da.from_delayed(draw(), (rows,), float) for _ in range(20)]), np.arange(20 * rows) % 2
-    ours, again, whole = dask.compute(op(x, ids, 2), op(x[::-1], ids, 2), x, scheduler=scheduler)
-    assert next(counter) == 21
-    assert ours.tolist() == again.tolist() == op(whole, ids, 2).tolist()
+
+    def draw(*_):
+        return np.full(2, float(next(counter)))
+
+    if source == "delayed":
+        return da.concatenate([da.from_delayed(dask.delayed(draw)(), (2,), float) for _ in range(20)]), counter
+    return da.zeros(40, chunks=2).map_blocks(draw, meta=np.empty(0), name=f"draw-{uuid.uuid4().hex}"), counter
+
+
+@pytest.mark.parametrize("companion", COMPANIONS)
+@pytest.mark.parametrize("source", ["delayed", "blockwise"])
+@pytest.mark.parametrize("scheduler", ["synchronous", "threads"])
+def test_each_task_runs_once_for_the_whole_computation(a_task_for_each_chunk, scheduler, source, companion):
+    for op, step in itertools.product([ops.segment_sum, ops.segment_max], [1, -1]):
+        drawn, counter = counted_draws(source)
+        x = (drawn + 1) * 2
+        dask.compute(*[op(x, [0] * 40, 1), COMPANIONS[companion](drawn, x)][::step], scheduler=scheduler)
+        assert next(counter) == 21
+
+
+def test_a_sum_sees_the_chunks_that_the_rest_of_its_graph_sees(a_task_for_each_chunk):
+    x, _ = counted_draws("blockwise")
+    sums, total = dask.compute(ops.segment_sum(x, [0] * 40, 1), x.sum())
+    assert sums[0] == total == 420
+
+
+def test_threads_load_only_a_few_chunks_ahead_of_a_sum():
+    held, peaks = weakref.WeakValueDictionary(), []
+
+    def load(chunk, block_id):
+        held[block_id] = loaded = chunk + 1
+        peaks.append(len(held))
+        return loaded
+
+    x = da.zeros(200_000, chunks=1000).map_blocks(load, meta=np.empty(0))
+    assert ops.segment_sum(x, np.arange(len(x)) % 2, 2).compute(num_workers=8).tolist() == [100_000] * 2
+    assert max(peaks) <= 12
 
 
 @pytest.mark.parametrize("op", [ops.segment_sum, ops.segment_max])

@@ -79,6 +79,13 @@ def test_an_ordered_sum_of_any_graph(client, source):
     assert_same_bits(sums, ops.segment_sum(whole, ids, 5))
 
 
+def test_a_second_pass_over_the_data_of_a_persisted_sum(client):
+    x, ids = da.random.default_rng(0).random((4000, 2), chunks=(100, 2)) + 1, np.arange(4000) % 2
+    means = ops.segment_mean(x, ids, 2).persist()
+    squares, whole = ops.segment_sum((x - means[0]) ** 2, ids, 2).compute(), x.compute()
+    assert_same_bits(squares, ops.segment_sum((whole - ops.segment_mean(whole, ids)[0]) ** 2, ids))
+
+
 def test_a_matrix_with_nan_is_named_by_its_place_in_the_whole_stack(client):
     stack = noise(50, 4, 4)
     stack[20, 1, 0] = np.nan

@@ -18,14 +18,14 @@ from .._core.convert import convert
 from ._arguments import checked_axis, checked_count
 from ._groups import Groups
 from ._lazy import check_chunks_are_known, checked_sample, meta_like
-from ._lazy_blocks import Condensed, add_whole_blocks, condense, running_counts, suits_condensing
+from ._lazy_pacing import Key, Turn, paced_graph
 from ._rows import checked_rows
 from ._segment_ids import check_ids_form, check_one_id_per_row, check_table_size, checked_size, ids_vector
 from ._segment_plan import Reduction, Unfinished, reduce
 
-Key = Tuple[Any, ...]
-
-_MERGED_AT_ONCE, _CONDENSED_AT_ONCE = 4, 8
+_CHUNKS_AHEAD = 4  # that are loaded while an ordered sum works on one
+_MERGED_AT_ONCE = 4
+_TABLES_OF_DATA = 12  # that a task of such a sum takes, to repay copying its table and totals, and sending them on
 
 
 class Part(NamedTuple):
@@ -42,45 +42,44 @@ class Part(NamedTuple):
 def lazy_reduce(reduction: Reduction, data: Any, segment_ids: Any, num_segments: Any, axis: Any) -> Any:
     import dask.array as da
     from dask.base import tokenize
-    from dask.highlevelgraph import HighLevelGraph
 
     x, ids, size, axis = _checked(reduction, data, segment_ids, num_segments, axis)
     dtype, is_ordered = reduction.result_dtype(native_dtype(x.dtype)), reduction.adds_floats(x.dtype)
-    bounds = _result_bounds(x, axis, size, dtype.itemsize)
-    name = f"{reduction.op}-{tokenize(x, ids, axis, bounds)}"
+    most_rows = _rows_in_a_chunk(x, axis, dtype.itemsize)
+    bounds = [*range(0, max(size, 1), most_rows), size]
+    name = f"{reduction.op}-{tokenize(x, ids, axis, size, most_rows)}"
     first_rows = [0, *itertools.accumulate(x.chunks[axis])]
-    # A task writes a whole table, so it takes at least that much data.
-    fewest_rows, counts = bounds[1] * dtype.itemsize // x.dtype.itemsize, None
-    if is_ordered and len(bounds) == 2 and suits_condensing(x, axis, size):
-        fewest_rows, counts = _CONDENSED_AT_ONCE * x.chunksize[axis], running_counts(reduction.op, ids, size)
-    batches = _batches(first_rows, fewest_rows)
-    tasks: Dict[Key, Any] = {}
+    fewest_rows = min(size * (_TABLES_OF_DATA if is_ordered else 1), most_rows)  # a task writes a whole table
+    batches = _batches(first_rows, fewest_rows * dtype.itemsize // x.dtype.itemsize)
+    others = list(itertools.product(*[range(count) for at, count in enumerate(x.numblocks) if at != axis]))
 
     def key(prefix: str, number: int, other: Tuple[int, ...]) -> Key:
         return (prefix, *other[:axis], number, *other[axis:])
 
-    def chunk(number: int, other: Tuple[int, ...]) -> Any:
-        """Return what stands for a chunk among a task's arguments."""
-        keys = [key(x.name, number, other), (ids.name, number)]
-        if counts is None:
-            return [*keys, first_rows[number]]
-        own = key(f"condense-{name}", number, other)
-        tasks[own] = (functools.partial(condense, reduction.op, axis), *keys, (counts.name, number, 0))
-        return own
+    def step(place: int, other: Tuple[int, ...], number: int) -> Key:
+        return (*key(f"chunk-{name}", place, other), number)
 
-    others = itertools.product(*[range(count) for at, count in enumerate(x.numblocks) if at != axis])
+    tasks: Dict[Key, Any] = {}
     for other, (place, span) in itertools.product(others, enumerate(zip(bounds, bounds[1:]))):
         part = Part(reduction, axis, x.shape[axis], size, *span)
-        steps = [(*key(f"chunk-{name}", place, other), number) for number in range(len(batches))]
+        steps = [step(place, other, number) for number in range(len(batches))]
         for number, batch in enumerate(batches):
             fold = functools.partial(_reduce_chunks, part, not is_ordered or batch is batches[-1])
-            before = steps[number - 1] if is_ordered and number else None
-            tasks[steps[number]] = (fold, [chunk(each, other) for each in batch], before)
+            chunks = [[key(x.name, i, other), (ids.name, i), first_rows[i]] for i in batch]
+            tasks[steps[number]] = (fold, chunks, steps[number - 1] if is_ordered and number else None)
         final = steps[-1] if is_ordered else _add_merges(tasks, steps, part, key(f"merge-{name}", place, other))
         tasks[key(name, place, other)] = tasks.pop(final)
+    ahead = max(2, _CHUNKS_AHEAD // len(batches[0]))
+    turns = [
+        Turn(
+            [each for i in batch for each in (key(x.name, i, other), (ids.name, i))],
+            [step(place, other, number - ahead) for place in range(len(bounds) - 1) if number >= ahead],
+        )
+        for number, batch in enumerate(batches if is_ordered else ())
+        for other in others
+    ]
     cuts = (*x.chunks[:axis], tuple(np.diff(bounds).tolist()), *x.chunks[axis + 1 :])
-    graph = HighLevelGraph.from_collections(name, tasks, dependencies=[x, ids] if counts is None else [x, ids, counts])
-    return da.Array(graph, name, cuts, meta=meta_like(x, x.ndim, dtype))
+    return da.Array(paced_graph(name, tasks, [x, ids], turns), name, cuts, meta=meta_like(x, x.ndim, dtype))
 
 
 def _checked(reduction: Reduction, x: Any, ids: Any, num_segments: Any, axis: Any) -> Tuple[Any, Any, int, int]:
@@ -121,14 +120,13 @@ def _copy_on_host(call: Call, ids: Any) -> np.ndarray:
     return np.array(call.memory.download(ids_vector(call, ids)))
 
 
-def _result_bounds(x: Any, axis: int, size: int, itemsize: int) -> List[int]:
-    """Cut the groups so that no chunk of the result is larger than Dask's ``array.chunk-size``."""
+def _rows_in_a_chunk(x: Any, axis: int, itemsize: int) -> int:
+    """Return how many rows, as wide as x's chunks, fit Dask's ``array.chunk-size``."""
     import dask.config
     from dask.utils import parse_bytes
 
     row_bytes = product(x.chunksize[:axis] + x.chunksize[axis + 1 :]) * itemsize
-    most_bytes = parse_bytes(dask.config.get("array.chunk-size"))
-    return [*range(0, max(size, 1), max(1, most_bytes // max(row_bytes, 1))), size]
+    return max(1, parse_bytes(dask.config.get("array.chunk-size")) // max(row_bytes, 1))
 
 
 def _batches(first_rows: List[int], fewest_rows: int) -> List[range]:
@@ -152,16 +150,11 @@ def _add_merges(tasks: Dict[Key, Any], keys: List[Key], part: Part, prefix: Key)
 
 
 def _reduce_chunks(part: Part, is_last: bool, chunks: List[Any], before: Optional[Unfinished]) -> Any:
-    """Go on from ``before``. A chunk is ``Condensed``, or else its data, its ids and its first row."""
+    """Go on from ``before``. Each chunk is its data, its ids and its first row."""
     op = part.reduction.op
     state = before and Unfinished(_copy(op, before.table), tuple([_copy(op, x) for x in before.carry]))
-    for chunk in chunks:
-        x, ids = chunk[:2]
-        if not isinstance(chunk, Condensed):
-            ids = _ids_in_part(part, ids, chunk[2])
-        state = _reduce_rows(part, x, ids, state, max(part.rows, 1))
-        if isinstance(chunk, Condensed):
-            Call(op, "data", x).run(add_whole_blocks, chunk, state)
+    for x, ids, first_row in chunks:
+        state = _reduce_rows(part, x, _ids_in_part(part, ids, first_row), state, max(part.rows, 1))
     return _reduce_rows(part, x[(slice(None),) * part.axis + (slice(0),)], [], state) if is_last else state
 
 

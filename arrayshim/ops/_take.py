@@ -68,10 +68,10 @@ def take(a: ArrayLike, indices: Union[ArrayLike, Groups], axis: Optional[int] = 
            [4., 4., 3.]])
     """
     taken = (try_fast_take if type(a) is np.ndarray else try_gpu_take)(a, indices, axis)
-    return Call("take", "a", a).run(take_along, a, indices, axis) if taken is None else taken
+    return Call("take", "a", a).run(_take, a, indices, axis) if taken is None else taken
 
 
-def take_along(call: Call, data: Any, indices: Any, axis: Optional[int]) -> Any:
+def _take(call: Call, data: Any, indices: Any, axis: Optional[int]) -> Any:
     if isinstance(indices, Groups):
         return call.result(take_groups(call.memory, *_checked_for_groups(call, data, indices, axis)))
     a, index, first, stop = _checked(call, data, indices, axis)
