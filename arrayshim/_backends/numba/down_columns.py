@@ -32,8 +32,9 @@ def _add_four(zero: Any, a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndar
 
 
 @helper
-def _add_later_blocks(total: Any, zero: Any, run: np.ndarray) -> Any:
-    first = SUM_BLOCK
+def _add_blocks(total: Any, zero: Any, run: np.ndarray) -> Any:
+    """Add the sums of a run's blocks to the total, taking four blocks at a time."""
+    first = 0
     while first + 4 * SUM_BLOCK <= len(run):
         a = run[first:]
         of_a, of_b, of_c, of_d = _add_four(zero, a, a[SUM_BLOCK:], a[2 * SUM_BLOCK :], a[3 * SUM_BLOCK :], SUM_BLOCK)
@@ -44,6 +45,19 @@ def _add_later_blocks(total: Any, zero: Any, run: np.ndarray) -> Any:
             block += run[np.uint64(i)]
         total += block
     return total
+
+
+@helper
+def _add_later_blocks(sums: np.ndarray, runs: Tuple[np.ndarray, ...]) -> None:
+    """Finish up to four ``sums``, which are those of their runs' first blocks."""
+    (a, b, c, d), zero, first, last = runs, sums.dtype.type(0), SUM_BLOCK, len(sums) - 1
+    totals = as_total(sums[0]), as_total(sums[min(1, last)]), as_total(sums[min(2, last)]), as_total(sums[last])
+    # Columns of the same rows share their cache lines, so they go together as far as they can.
+    while last > 1 and first + SUM_BLOCK <= min(len(a), len(b), len(c), len(d)):
+        of_a, of_b, of_c, of_d = _add_four(zero, a[first:], b[first:], c[first:], d[first:], SUM_BLOCK)
+        totals, first = (totals[0] + of_a, totals[1] + of_b, totals[2] + of_c, totals[3] + of_d), first + SUM_BLOCK
+    for number in range(len(sums)):
+        sums[number] = _add_blocks(totals[number], zero, runs[number][first:])
 
 
 @inlined
@@ -68,12 +82,11 @@ def sum_runs(sums: np.ndarray, columns: np.ndarray, starts: np.ndarray, mean: bo
         of_a, of_b, of_c, of_d = _add_four(sums.dtype.type(0), a, b, c, d, done)
         sums[i], sums[j] = _add_first_block(of_a, a, done), _add_first_block(of_b, b, done)
         sums[k], sums[m] = _add_first_block(of_c, c, done), _add_first_block(of_d, d, done)
-        for number in range(i, m + 1 if mean or max(len(a), len(b), len(c), len(d)) > SUM_BLOCK else i):
-            run = a if number == i else b if number == j else c if number == k else d
-            if len(run) > SUM_BLOCK:
-                sums[number] = _add_later_blocks(as_total(sums[number]), sums.dtype.type(0), run)
-            if mean and len(run):
-                sums[number] /= sums.dtype.type(len(run))
+        if max(len(a), len(b), len(c), len(d)) > SUM_BLOCK:
+            _add_later_blocks(sums[i : m + 1], (a, b, c, d))
+        for number in range(i, m + 1 if mean else i):
+            length = len(a if number == i else b if number == j else c if number == k else d)
+            sums[number] /= sums.dtype.type(max(length, 1))
 
 
 @inlined

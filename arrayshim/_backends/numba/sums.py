@@ -27,11 +27,10 @@ from .rows import (
     share,
 )
 from .scatter import IDS_AT_ONCE, ROWS_AHEAD, fold_lanes, fold_row, fold_strips, list_own_rows
-from .segments import STRIP, Place, starts_kernel
+from .segments import CACHED_ROWS, STRIP, Place, starts_kernel
 from .tables import zeros_for_threads
 from .threads import parts_for
 
-_CACHED_ROWS = SUM_BLOCK // 2
 _NO_TOTALS = np.empty((0, 0))
 
 
@@ -92,6 +91,14 @@ def _sum_strips(
     return column, cursor
 
 
+@inlined
+def _add_block(block: np.ndarray, totals: np.ndarray, is_first: bool, is_last: bool) -> None:
+    """Add a block's sums to the totals. They are replaced by zeros for the next block, or else by the totals."""
+    for column in range(len(block)):
+        total = (0.0 if is_first else totals[column]) + block[column]
+        totals[column], block[column] = total, total if is_last else 0.0
+
+
 @Kernel
 def _sum_rows(
     sums: np.ndarray, totals: np.ndarray, x: np.ndarray, starts: np.ndarray, mean: bool,
@@ -104,25 +111,16 @@ def _sum_rows(
         is_long = end - start > SUM_BLOCK and len(totals) > 0
         for column in range(x.shape[1]):
             sums[segment, column] = 0
-        is_narrow = x.shape[1] < NARROW and not is_long  # strips would take longer to begin than to add
-        for column in range(x.shape[1] if is_narrow else 0):
-            total = sums.dtype.type(0)
-            for row in range(start, end):
-                total += x[np.uint64(row), column]
-            sums[segment, column] = total
-        for column in range(x.shape[1] if is_long else 0):
-            totals[part, column] = 0
-        for row in range(start, start if is_narrow else end, _CACHED_ROWS):
-            rows = row, min(row + _CACHED_ROWS, end)
+        row, block_end = start, start + SUM_BLOCK if is_long else end
+        while row < end:
+            rows = row, min(row + CACHED_ROWS, block_end)
             place = _sum_strips(sums, segment, x, rows, (0, address(x, (row, 0)) + AHEAD), STRIP)
             place = _sum_strips(sums, segment, x, rows, place, NARROW)
             _sum_strips(sums, segment, x, rows, place, 1)
-            if is_long and (rows[1] == end or (rows[1] - start) % SUM_BLOCK == 0):
-                for column in range(x.shape[1]):
-                    totals[part, column] += sums[segment, column]
-                    sums[segment, column] = 0
-        for column in range(x.shape[1] if is_long else 0):
-            sums[segment, column] = totals[part, column]
+            row = rows[1]
+            if is_long and row == block_end:
+                _add_block(sums[segment], totals[part], row - start == SUM_BLOCK, row == end)
+                block_end = min(row + SUM_BLOCK, end)
         if mean and end > start:
             divisor = sums.dtype.type(end - start)
             for column in range(x.shape[1]):
