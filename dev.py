@@ -11,7 +11,7 @@ python3 dev.py mutants [numpy] [numba]
 python3 dev.py upstream [PYTEST ARGUMENTS]
 python3 dev.py lint
 python3 dev.py bench [--help]
-python3 dev.py bench sweep|auto|dask [--help]
+python3 dev.py bench sweep|auto|dask|commit [--help]
 """
 
 import os
@@ -44,6 +44,7 @@ def bench(*arguments: str) -> None:
         ("sweep",): "sweep.py",
         ("auto",): "auto_script.py",
         ("dask",): "larger_than_memory.py",
+        ("commit",): "against_commit.py",
     }
     script, options = (scripts[arguments[:1]], arguments[1:]) if arguments[:1] in scripts else ("run.py", arguments)
     run(environment("bench", requirements_in("bench")), str(ROOT / "bench" / script), *options)
