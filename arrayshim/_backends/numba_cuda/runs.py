@@ -14,7 +14,7 @@ from .common import quotient
 from .language import array_at, cuda, device
 
 _STAGED = 8  # terms for each thread, between two barriers
-_UNROLLED = 16  # a loop of fixed length is unrolled, so that its loads overlap
+_UNROLLED = 32  # a loop of fixed length is unrolled, so that its loads overlap
 STAGED_TERMS = _STAGED * BLOCK
 
 
@@ -82,8 +82,8 @@ def ordered_sum(term: Callable[[Any, int], Any]) -> Callable[[Any, Walk, Cell, A
             count = min(_STAGED * cell.lanes, cell.stop - k) if cell.lane == 0 else 0
             whole = count - count % _UNROLLED
             for first in range(0, whole, _UNROLLED):
-                for j in range(_UNROLLED):
-                    total += staged[(first + j) * walk.strip + t]
+                for j in range(_UNROLLED):  # an unsigned index needs no check for counting from the end
+                    total += staged[np.uint64((first + j) * walk.strip + t)]
             for j in range(whole, count):
                 total += staged[j * walk.strip + t]
             cuda.syncthreads()
