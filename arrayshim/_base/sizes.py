@@ -21,8 +21,8 @@ def check_size(op: str, cause: str, shape: Sequence[int], way_out: str) -> None:
         size *= extent or 1  # work and scratch memory may go by the other axes of an empty array
     if size > MOST_ELEMENTS:
         raise ValueError(
-            f"{op}: {cause} would make an array of shape {tuple(shape)}, which is too big: past the limit of "
-            f"{MOST_ELEMENTS:,} elements. {way_out}"
+            f"{op}: {cause} would make an array of shape {tuple(shape)}, which is too big for memory: "
+            f"past the limit of {MOST_ELEMENTS:,} elements. {way_out}"
         )
 
 

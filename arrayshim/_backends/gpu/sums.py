@@ -45,7 +45,7 @@ def _sum_runs(
 ) -> None:
     x, rows, cell_size = aligned(device, x).as_reals(), x.shape[0], table.dtype.itemsize
     counts, slots = (0, 0) if carry is None else (carry.counts.address, carry.slots.address)
-    tiles = -(-rows // SUM_BLOCK) if runs.long and rows >= SUM_BLOCK else 0
+    tiles = -(-rows // SUM_BLOCK) if runs.long else 0
     for columns, arrays in as_rows(x, table) if carry is None else as_rows(x, table, carry.totals.as_reals()):
         terms, cells, totals = arrays[0], arrays[1], NO_ROWS if carry is None else arrays[2]
         in_vectors, vector = columns, 1
