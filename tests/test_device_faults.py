@@ -110,5 +110,5 @@ def test_running_out_of_memory_is_no_fault(gpu):
     rows = gpu.put([[1.0]])
     with debug_mode(), pytest.raises(Exception, match=r"(?i)memory") as raised:
         ops.backprop_reduce_sum(rows, [2**37])
-    assert not isinstance(raised.value, DeviceFault)
+    assert not isinstance(raised.value, (DeviceFault, ValueError))
     assert gpu.get(ops.norm(rows)) == 1
