@@ -126,9 +126,11 @@ class Graph:
         return self
 
     def __exit__(self, *error):
-        gc.enable()
         graph, self.executable, count = c_void_p(), c_void_p(), ctypes.c_size_t()
-        driver("cuStreamEndCapture", c_void_p(self.library.handle_of(self.stream)), byref(graph))
+        try:
+            driver("cuStreamEndCapture", c_void_p(self.library.handle_of(self.stream)), byref(graph))
+        finally:
+            gc.enable()
         driver("cuGraphGetNodes", graph, None, byref(count))
         driver("cuGraphInstantiateWithFlags", byref(self.executable), graph, ctypes.c_uint64(0))
         driver("cuGraphDestroy", graph)
