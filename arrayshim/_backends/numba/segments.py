@@ -20,7 +20,7 @@ from .threads import parts_for
 Place = Tuple[int, int]  # the next column, and the next address to prefetch: memory is fetched in order all the same
 
 STRIP = 32
-CACHED_ROWS = 48
+_CACHED_ROWS = 48
 
 
 def max_segments(x: np.ndarray, lengths: np.ndarray) -> Tuple[np.ndarray, np.ndarray]:
@@ -98,8 +98,8 @@ def _max(maxes: np.ndarray, which: np.ndarray, x: np.ndarray, starts: np.ndarray
         for column in range(x.shape[1]):
             maxes[segment, column] = x[np.uint64(start), column] if end > start else x.dtype.type(0)
             which[segment, column] = 0 if end > start else -1
-        for row in range(start, end, CACHED_ROWS):
-            rows = row, min(row + CACHED_ROWS, end)
+        for row in range(start, end, _CACHED_ROWS):
+            rows = row, min(row + _CACHED_ROWS, end)
             place = 0, address(x, (row, 0)) + AHEAD
             place = _max_strips(maxes, which, segment, x, start, rows, place, STRIP)
             place = _max_strips(maxes, which, segment, x, start, rows, place, NARROW)

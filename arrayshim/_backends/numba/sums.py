@@ -27,10 +27,11 @@ from .rows import (
     share,
 )
 from .scatter import IDS_AT_ONCE, ROWS_AHEAD, fold_lanes, fold_row, fold_strips, list_own_rows
-from .segments import CACHED_ROWS, STRIP, Place, starts_kernel
+from .segments import STRIP, Place, starts_kernel
 from .tables import zeros_for_threads
 from .threads import parts_for
 
+_CACHED_ROWS = SUM_BLOCK // 2
 _NO_TOTALS = np.empty((0, 0))
 
 
@@ -111,16 +112,13 @@ def _sum_rows(
         is_long = end - start > SUM_BLOCK and len(totals) > 0
         for column in range(x.shape[1]):
             sums[segment, column] = 0
-        row, block_end = start, start + SUM_BLOCK if is_long else end
-        while row < end:
-            rows = row, min(row + CACHED_ROWS, block_end)
+        for row in range(start, end, _CACHED_ROWS):
+            rows = row, min(row + _CACHED_ROWS, end)
             place = _sum_strips(sums, segment, x, rows, (0, address(x, (row, 0)) + AHEAD), STRIP)
             place = _sum_strips(sums, segment, x, rows, place, NARROW)
             _sum_strips(sums, segment, x, rows, place, 1)
-            row = rows[1]
-            if is_long and row == block_end:
-                _add_block(sums[segment], totals[part], row - start == SUM_BLOCK, row == end)
-                block_end = min(row + SUM_BLOCK, end)
+            if is_long and (rows[1] == end or (rows[1] - start) % SUM_BLOCK == 0):
+                _add_block(sums[segment], totals[part], rows[1] - start == SUM_BLOCK, rows[1] == end)
         if mean and end > start:
             divisor = sums.dtype.type(end - start)
             for column in range(x.shape[1]):
