@@ -9,6 +9,7 @@ python3 dev.py stacks [STACK...]
 python3 dev.py matrix [ROW...] [PYTEST ARGUMENTS]
 python3 dev.py mutants [numpy] [numba]
 python3 dev.py upstream [PYTEST ARGUMENTS]
+python3 dev.py old-programs [NAME...] [--unpatched] [--list FILE] [--help]
 python3 dev.py lint
 python3 dev.py bench [--help]
 python3 dev.py bench sweep|auto|dask|commit [--help]
@@ -23,6 +24,7 @@ from typing import Dict, Tuple
 from tools.environments import PYTEST, ROOT, environment, python_for_spacy, requirements_in, run
 from tools.gpu import gpu
 from tools.matrix import matrix
+from tools.old_programs import old_programs
 from tools.stacks import stacks
 
 EXAMPLES = ["numpy", "numba", "networkx"]
@@ -98,8 +100,8 @@ def lint(*arguments: str) -> None:
 
 
 def main() -> int:
-    functions = (example, graph, test, frameworks, gpu, stacks, matrix, mutants, upstream, lint, bench)
-    commands = {function.__name__: function for function in functions}
+    functions = (example, graph, test, frameworks, gpu, stacks, matrix, mutants, upstream, old_programs, lint, bench)
+    commands = {function.__name__.replace("_", "-"): function for function in functions}
     name = sys.argv[1] if len(sys.argv) > 1 else None
     if name not in commands:
         print(__doc__)
