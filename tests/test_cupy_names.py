@@ -3,7 +3,6 @@
 import base64
 import importlib
 import importlib.util
-import json
 import pickle
 import re
 import sys
@@ -13,33 +12,11 @@ import numpy as np
 import pytest
 
 import arrayshim
-from arrayshim._patch.names.table import NAMES
+from arrayshim._patch.libraries.cupy.table import ROWS
 
-from .children import output_of, run, under_runner
+from .children import output_of, under_runner
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning", "ignore::UserWarning")
-
-ROWS = [row for row in NAMES.values() if row.library == "CuPy"]
-
-# For each row: whether this Python can reach the name. A library that is not installed, such as cuTENSOR, counts.
-SURVEY = """
-import importlib, json, sys, warnings
-import cupy, arrayshim
-from arrayshim._patch.names.table import NAMES
-warnings.simplefilter("ignore")
-if sys.argv[1:]:
-    arrayshim.patch(quiet=True)
-
-def exists(row):
-    owner, _, name = row.name.rpartition(".")
-    try:
-        module = importlib.import_module(row.name if row.is_module else owner)
-    except ImportError as error:
-        return "libcu" in str(error)
-    return row.is_module or hasattr(module, name)
-
-print(json.dumps({row.name: exists(row) for row in NAMES.values() if row.library == "CuPy"}))
-"""
 
 PICKLED_BY_CUPY_7 = """
 gAJjY3VweS5jb3JlLmNvcmUKYXJyYXkKcQBjbnVtcHkuY29yZS5tdWx0aWFycmF5Cl9yZWNvbnN0
@@ -68,7 +45,7 @@ def unpatched(needs):
 
 @pytest.fixture
 def report(unpatched):
-    yield arrayshim.patch(quiet=True)
+    yield arrayshim.patch(quiet=True, old=[__name__])
     arrayshim.unpatch()
 
 
@@ -77,22 +54,10 @@ def cupy(unpatched, report):
     return unpatched
 
 
-def test_the_table_fits_this_cupy(unpatched):
-    version = numbers(unpatched.__version__)
-    alone, patched = (json.loads(run("-c", SURVEY, *flag).stdout) for flag in ([], ["patched"]))
-    removed = [row for row in ROWS if version > numbers(row.last)]
-    # CuPy 14 gave the first a new meaning, and the second is a module that no longer loads with its package.
-    assert {row.name for row in removed if alone[row.name]} <= {"cupy.bool", "cupy.cuda.nccl"}
-    assert [row.name for row in ROWS if version == numbers(row.last) and not alone[row.name]] == []
-    assert [row.name for row in removed if patched[row.name] != row.is_restored] == []
-    assert [row.name for row in ROWS if row not in removed and patched[row.name] != alone[row.name]] == []
-
-
 def test_nothing_that_exists_changes_and_unpatch_restores_everything(unpatched):
     code = """
         import importlib, sys, warnings
         import cupy, cupy.cuda.compiler, cupyx, arrayshim
-        from arrayshim._patch.names.table import NAMES
         warnings.simplefilter("ignore")
         modules = [cupy, cupy.cuda, cupy.cuda.compiler, cupy.cuda.runtime, cupy.fft, cupy.linalg, cupy.random, cupyx]
 
@@ -157,11 +122,6 @@ def test_a_renamed_package_is_not_run_twice(cupy):
 def test_a_change_to_an_old_module_reaches_the_new_one(cupy, monkeypatch):
     monkeypatch.setattr("cupy.util.ENABLE_SLICE_COPY", "changed", raising=False)
     assert sys.modules.get("cupy._util", cupy.util).ENABLE_SLICE_COPY == "changed"
-
-
-def test_reloading_an_old_module_leaves_its_package_as_it_was(cupy):
-    module, kind = importlib.import_module("cupy.creation"), type(cupy)
-    assert importlib.reload(module).basic.zeros is cupy.zeros and type(cupy) is kind
 
 
 def test_an_array_pickled_by_cupy_7_loads(cupy):

@@ -9,7 +9,7 @@ import pytest
 from arrayshim._doctor.advice import LogFacts, advise
 from arrayshim._doctor.causes.failures import FAILURES
 from arrayshim._doctor.logs import explain
-from arrayshim._patch.names.table import NAMES
+from arrayshim._patch.libraries import cupy, numpy
 
 from .doctor.machines import commands
 from .explain_logs import SHOWING, traceback
@@ -112,7 +112,7 @@ def test_pytorch_gets_the_build_for_the_card_and_the_driver(log, build):
 
 
 def test_every_removed_name_gets_its_successor_and_the_runner_only_if_that_restores_it():
-    for name in NAMES.values():
+    for name in [row for row in cupy.LIBRARY.rows() + numpy.LIBRARY.rows() if not row.is_member and not row.repairs]:
         module, _, attribute = name.name.rpartition(".")
         lacks = (
             f"No module named '{name.name}'" if name.is_module else f"module '{module}' has no attribute '{attribute}'"

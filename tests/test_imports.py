@@ -11,14 +11,15 @@ from .children import PACKAGE
 LAYERS = {
     "": [
         ["_base"], ["_backends"], ["_arrays"], ["_core"], ["ops"], ["_debug"], ["_patch"], ["__init__"],
-        ["_runner", "_doctor"], ["__main__", "doctor"],
+        ["_doctor"], ["_runner"], ["__main__", "doctor"],
     ],
     "_backends": [
         ["clipping", "compiling", "exponential", "limits", "numba_compiler", "roots", "summation"],
         ["interface"], ["numpy"], ["__init__", "numba", "gpu"], ["cupy", "numba_cuda"],
     ],
     "_patch": [
-        ["engine"], ["names", "results"], ["chainer", "legacy_thinc", "thinc8"], ["state"], ["public"], ["__init__"],
+        ["engine"], ["old_code", "results"], ["libraries"], ["chainer", "legacy_thinc", "thinc8"], ["state"],
+        ["public"], ["__init__"],
     ],
 }  # fmt: skip
 

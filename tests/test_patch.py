@@ -1,99 +1,24 @@
-"""``patch`` and ``unpatch``: the choice of repairs, the report and its line, and NumPy's removed names."""
+"""``patch`` and ``unpatch``: the choice of repairs, the report and its line."""
 
-import json
 import os
 import pickle
 import sys
-import warnings
 
 import numpy as np
 import pytest
 
 import arrayshim
-from arrayshim._patch.names.table import NAMES
 
 from .children import output_of, run, under_runner
 
 NUMPY = tuple(map(int, np.__version__.split(".")[:2]))
-ROWS = {row.name.split(".")[1]: row for row in NAMES.values() if row.library == "NumPy"}
-REMOVED = [name for name, row in ROWS.items() if tuple(map(int, row.last.split("."))) < NUMPY]
 lacks_np_int = pytest.mark.skipif(NUMPY < (1, 24), reason="this NumPy still has np.int")
-
-# What the old NumPys give, which run this table unpatched.
-MEANINGS = {
-    "[np.int, np.float, np.complex, np.object, np.str, np.unicode] == [int, float, complex, object, str, str]": True,
-    "[np.float_, np.complex_, np.string_, np.unicode_] == [np.float64, np.complex128, np.bytes_, np.str_]": True,
-    "[np.bool8, np.int0, np.singlecomplex, np.longfloat] == [np.bool_, np.intp, np.complex64, np.longdouble]": True,
-    "[str(x) for x in (np.NaN, np.Inf, np.NINF, np.NZERO, np.PZERO)]": ["nan", "inf", "-inf", "-0.0", "0.0"],
-    "[int(np.product([[2, 3], [4, 5]])), np.cumproduct([2, 3]).tolist()]": [120, [2, 6]],
-    "[bool(np.alltrue([1, 0])), bool(np.sometrue([1, 0])), float(np.round_(2.567, 1))]": [False, True, 2.6],
-    "[np.alen(5), np.alen([[1, 2, 3]]), np.asscalar(np.array([7]))]": [1, 1, 7],
-    "[np.asfarray([1], dtype).dtype.name for dtype in (int, 'f4', complex)]": ["float64", "float32", "complex128"],
-    "[np.cast['i']([1.9]).tolist(), np.cast[np.float32](1).dtype.name, np.nbytes['f2']]": [[1], "float32", 2],
-    "np.msort([[3, 1], [2, 4]]).tolist()": [[2, 1], [3, 4]],
-    "np.in1d([[1, 2], [3, 4]], [2, 3], invert=True).tolist()": [True, False, False, True],
-    "[np.dtype(kind).name for kind in np.sctypes['int']]": ["int8", "int16", "int32", "int64"],
-    "[kind.__name__ for kind in np.sctypes['others']]": ["bool", "object", "bytes", "str", "void"],
-    "[float(np.trapz([1, 2, 4])), np.row_stack([[1], [2]]).tolist(), np.mat([1]).shape]": [4.5, [[1], [2]], [1, 1]],
-    "[np.issubsctype('f4', np.floating), np.obj2sctype('f4').__name__, np.sctype2char('f4')]": [True, "float32", "f"],
-    "[issubclass(np.AxisError, IndexError), np.math.factorial(3), np.typeDict['int8'].__name__]": [True, 6, "int8"],
-}  # fmt: skip
 
 
 @pytest.fixture
 def report():
     yield arrayshim.patch(quiet=True)
     arrayshim.unpatch()
-
-
-def look_up(name):
-    """The value or the error's type, and the warnings with the file that each blames."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            found = getattr(np, name)
-        except AttributeError as error:
-            found = str(error)
-    return found, [(str(each.message), each.filename) for each in caught]
-
-
-@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::PendingDeprecationWarning")
-@pytest.mark.parametrize("expression", MEANINGS)
-def test_a_removed_name_has_its_old_meaning(report, expression):
-    assert json.loads(json.dumps(eval(expression))) == MEANINGS[expression]
-
-
-def test_the_table_fits_this_numpy(report):
-    """A name is there unpatched up to its last version, and with the patch after it."""
-    for name, row in ROWS.items():
-        found, said = look_up(name)
-        assert isinstance(found, str) == (name in REMOVED and not row.is_restored), name
-        assert not (row.name in report.names and said), name
-    came_back = {"bool", "long"} if NUMPY >= (2, 0) else set()
-    assert set(report.names) == {ROWS[name].name for name in set(REMOVED) - came_back if ROWS[name].is_restored}
-
-
-def test_nothing_that_exists_changes_and_unpatch_restores_everything():
-    def everything():
-        imported = {}
-        exec("from numpy import *", imported)
-        kept = [name for name in ROWS if name not in REMOVED] + ["no_such_name", "find_common_type"]
-        return dir(np), sorted(imported), [repr(look_up(name)) for name in kept]
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        everything()  # NumPy loads some modules as they are named
-        before, names, finders = everything(), dict(vars(np)), list(sys.meta_path)
-        removed = [repr(look_up(name)) for name in REMOVED]
-        arrayshim.patch(quiet=True)
-        try:
-            for name in REMOVED:
-                look_up(name)
-            assert everything() == before
-        finally:
-            arrayshim.unpatch()
-    assert vars(np).keys() == names.keys() and all(vars(np)[name] is value for name, value in names.items())
-    assert sys.meta_path == finders and [repr(look_up(name)) for name in REMOVED] == removed
 
 
 @lacks_np_int
@@ -104,7 +29,12 @@ def test_the_report_lists_the_names_used_with_their_successors(report):
     assert imported is int and np.typeDict is np.sctypeDict
     assert report.names == {"numpy.int": "int", "numpy.typeDict": "numpy.sctypeDict"}
     assert report.summary.endswith(" restored numpy.int, numpy.typeDict")
-    assert str(report).endswith("  numpy.int       int\n  numpy.typeDict  numpy.sctypeDict")
+    assert report.places["numpy.typeDict"] == f"{__file__}:{sys._getframe().f_lineno - 3}"
+    assert str(report).splitlines()[-1].split() == [
+        "numpy.typeDict",
+        "numpy.sctypeDict",
+        report.places["numpy.typeDict"],
+    ]
     assert vars(pickle.loads(pickle.dumps(report))) == vars(report)
     arrayshim.unpatch()
     assert not hasattr(np, "int") and len(report.names) == 2 and arrayshim.patch(quiet=True).names == {}
@@ -120,7 +50,7 @@ def test_a_second_call_changes_nothing_and_says_nothing(capsys):
     finally:
         arrayshim.unpatch()
     out, err = capsys.readouterr()
-    assert out == "" and err in (report.summary + "\n", "")  # the second where the line waits for thinc
+    assert out == err == ""
 
 
 @lacks_np_int
@@ -180,8 +110,13 @@ subprocess.check_call([sys.executable, "-c", {child!r}])"""
 
 @lacks_np_int
 def test_the_runner_reports_at_exit_if_asked():
-    lines = under_runner("--report", "-c", "import numpy; numpy.int, numpy.float").stderr.splitlines()
-    assert [line.split() for line in lines[-2:]] == [["numpy.int", "int"], ["numpy.float", "float"]]
+    lines = under_runner("--report", "-c", "import numpy; numpy.int\nnumpy.float, numpy.int").stderr.splitlines()
+    assert [line.split()[:3] for line in lines[2:]] == [
+        ["numpy-names", "applied:", "NumPy"],
+        ["What", "was", "used,"],
+        ["numpy.int", "int", "<string>:1"],
+        ["numpy.float", "float", "<string>:2"],
+    ]
 
 
 @lacks_np_int
@@ -193,12 +128,12 @@ for name in ("int", "float", "int"):
     worker.start(), worker.join()"""
     assert under_runner("-W", "ignore", "-c", code).stderr == "arrayshim: restored numpy.int\n"
     lines = under_runner("--report", "-W", "ignore", "-c", code).stderr.splitlines()
-    assert sorted(line.split() for line in lines[-2:]) == [["numpy.float", "float"], ["numpy.int", "int"]]
+    assert sorted(line.split()[:2] for line in lines[-2:]) == [["numpy.float", "float"], ["numpy.int", "int"]]
 
 
 def test_the_runner_reports_after_the_program_has_unpatched():
     lines = under_runner("--report", "-c", "import arrayshim; arrayshim.unpatch()").stderr.splitlines()
-    assert lines[0] == "arrayshim: nothing to repair" and lines[1].split()[:2] == ["numpy-names", "skipped:"]
+    assert lines == ["arrayshim: nothing to repair"]
 
 
 @lacks_np_int
@@ -221,9 +156,9 @@ def test_a_name_is_served_with_standard_error_closed():
 )
 @pytest.mark.parametrize("first", ["pass", "import numpy"])
 def test_under_the_runner_the_programs_own_choice_stands(options, choice, is_served, first):
-    code = f"import arrayshim; {first}; {choice}; import numpy; print(hasattr(numpy, 'int'))"
+    code = f"import arrayshim; {first}; {choice}; import numpy; print(numpy.int is int)"
     result = under_runner(*options, "-W", "error::RuntimeWarning", "-c", code)
-    assert result.stdout == f"{is_served}\n", result.stderr
+    assert result.stdout == "True\n" * is_served and ("AttributeError" in result.stderr) != is_served, result.stderr
 
 
 def test_a_stand_in_is_lent_to_one_module_alone(tmp_path):

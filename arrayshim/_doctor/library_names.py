@@ -2,7 +2,8 @@
 
 from typing import List, Optional
 
-from .._patch.names.table import NAMES, Name
+from .._patch.libraries import cupy, numpy
+from .._patch.old_code.rows import CHANGED, Name
 
 
 def _in(module: str, names: str) -> List[str]:
@@ -48,7 +49,7 @@ _ADDED_TO_CUPYX = {
 CUPY_SINCE = {name: major for major, names in _ADDED_TO_CUPY.items() for name in _in("cupy", names)}
 CUPY_SINCE.update({name: major for major, names in _ADDED_TO_CUPYX.items() for name in _in("cupyx", names)})
 
-# By the last release that had them, where that is known. The patch restores none of these.
+# By the last release that had them, where that is known. A row of the patch's table outranks these.
 _ALSO_REMOVED = {
     "": _in("cupy", "cupy _cupyx cublas cuda.cudnn_enabled cuda.cutensor")
     + _in("numpy", "rank typeNA sctypeNA mafromtxt ndfromtxt compat MachAr"),
@@ -58,7 +59,10 @@ _ALSO_REMOVED = {
     + _in("numpy", "BUFSIZE MAXDIMS array_api")
     + _in("numpy.lib", "function_base arraysetops arraypad index_tricks shape_base type_check"),
 }
-_REMOVED = {**{name: Name(name, last, "", "") for last, names in _ALSO_REMOVED.items() for name in names}, **NAMES}
+_REMOVED = {name: Name(name, last, "", "") for last, names in _ALSO_REMOVED.items() for name in names}
+_REMOVED.update(
+    (row.name, row) for row in cupy.LIBRARY.rows() + numpy.LIBRARY.rows() if row.kind != CHANGED or not row.repairs
+)
 
 
 def removed(name: str) -> Optional[Name]:

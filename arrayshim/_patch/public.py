@@ -5,36 +5,42 @@ from typing import Iterable, List, Optional, Tuple
 from .._base.pickles import pickled_in
 from . import state
 from .legacy_thinc.catalog import LEGACY_THINC
+from .old_code.periods import why_not_modules
 from .results import PatchReport, Report
 
 Names = Optional[Iterable[str]]
 
 
 @pickled_in("arrayshim._patch")
-def patch(*, only: Names = None, skip: Names = None, quiet: bool = False) -> PatchReport:
+def patch(
+    *, only: Names = None, skip: Names = None, quiet: bool = False, old: Names = None, new: Names = None
+) -> PatchReport:
     """Apply every repair that fits what is installed. Call it before or after the imports.
 
-    Names that CuPy and NumPy have removed come back, Chainer 7 imports, spaCy 2 is right on any CuPy, and spaCy 3
-    repeats a seeded GPU run. It imports none of these libraries. A second call returns the same report, and leaves
-    alone each library that is patched already.
+    Old code gets the NumPy, SciPy, Numba, CuPy, PyTorch and Python of its time, and new code sees no change. spaCy 2
+    is right on any CuPy, and spaCy 3 repeats a seeded GPU run. It imports none of these libraries. A second call
+    returns the same report, and leaves alone each library that is patched already.
 
     Parameters
     ----------
     only, skip : iterable of str, optional
         The names of the repairs to apply, and of those to leave out. By default all are applied.
     quiet : bool, default False
-        Unless it is True, one line goes to standard error. If thinc's repairs wait for an import, so does the line.
+        Unless it is True, one line goes to standard error when a repair is first of use.
+    old, new : iterable of str, optional
+        Packages and modules to treat as old, and as new, whatever the evidence. The script is "__main__".
 
     Returns
     -------
     PatchReport
         Print it, or read ``repairs``, a dict of each one's ``status`` and ``reason``, and ``names``, a dict from each
-        removed name that has been used to its successor. It stays current until `unpatch`.
+        removed name that has been used to its successor. ``places`` has the file and line of each first use.
+        It stays current until `unpatch`.
 
     Raises
     ------
     ValueError
-        For the name of no repair. Nothing has been changed.
+        For the name of no repair, or a module that is both old and new. Nothing has been changed.
 
     Examples
     --------
@@ -44,7 +50,11 @@ def patch(*, only: Names = None, skip: Names = None, quiet: bool = False) -> Pat
     >>> arrayshim.unpatch()
     """
     chosen, unwanted = _choice("patch", state.REPAIR_NAMES, only, skip)
-    return state.patch(chosen, unwanted, quiet)
+    old, new = _as_list(old or ()), _as_list(new or ())
+    refusal = why_not_modules(old, new)
+    if refusal:
+        raise ValueError(f"patch: {refusal}")
+    return state.patch(chosen, unwanted, quiet, old, new)
 
 
 @pickled_in("arrayshim._patch")

@@ -1,26 +1,35 @@
 """The reports that a program gets. They are defined with the package, as pickles name them."""
 
-from typing import Dict, Optional
+from typing import Dict, Iterable, Optional
 
 from .._base.pickles import pickled_in
+from .._base.printable import printable
 from .engine.report import Outcome, counts, lines
 
 
 @pickled_in("arrayshim._patch.report")
 class PatchReport:
     """``repairs`` maps each repair's name to its ``status`` and ``reason``, and ``names`` each removed name that has
-    been used to its successor. ``summary`` is one line."""
+    been used to its successor. ``places`` has the file and line of each first use. ``summary`` is one line."""
+
+    places: Dict[str, str] = {}  # noqa: RUF012  # a pickle may have none
 
     def __init__(self) -> None:
         self.repairs: Dict[str, Outcome] = {}
         self.names: Dict[str, str] = {}
+        self.places = {}
         self.summary = ""
 
     def __repr__(self) -> str:
-        width = max(map(len, self.names), default=0)
-        used = [f"  {name:<{width}}  {successor or '(none)'}" for name, successor in self.names.items()]
-        heading = ["Removed names that were used, and their successors:"] if used else []
-        return "\n".join([self.summary, *lines(self.repairs), *heading, *used])
+        return self.text(self.repairs)
+
+    def text(self, repairs: Iterable[str]) -> str:
+        """Return the summary, these repairs, and what was used."""
+        rows = [(name, successor or "(none)", self.places.get(name, "")) for name, successor in self.names.items()]
+        widths = [max((len(row[column]) for row in rows), default=0) for column in (0, 1)]
+        used = [f"  {name:<{widths[0]}}  {new:<{widths[1]}}  {printable(place)}".rstrip() for name, new, place in rows]
+        heading = ["What was used, its successor, and its first use:"] if used else []
+        return "\n".join([self.summary, *lines({name: self.repairs[name] for name in repairs}), *heading, *used])
 
 
 @pickled_in("arrayshim._patch.report")

@@ -10,17 +10,17 @@ from .chainer import CHAINER
 from .engine import hooks
 from .engine.packages import installed_version
 from .engine.patch import Catalog, Patch
-from .engine.report import APPLIED, SKIPPED, WAITING, Outcome
+from .engine.report import APPLIED, FAILED, SKIPPED, WAITING, Outcome
 from .legacy_thinc.catalog import LEGACY_THINC
-from .names import CUPY_NAMES, NUMPY_NAMES, usage
+from .libraries import LIBRARIES
+from .old_code import periods, usage, watching
 from .results import PatchReport, Report
 from .thinc8 import THINC_8
 
 Say = Callable[[str], object]
 
-_FOR_NAMES = (NUMPY_NAMES, CUPY_NAMES)
 _FOR_THINC = (LEGACY_THINC, THINC_8)
-_CATALOGS = (*_FOR_NAMES, CHAINER, *_FOR_THINC)
+_CATALOGS = (*LIBRARIES, CHAINER, *_FOR_THINC)
 REPAIR_NAMES = [name for catalog in _CATALOGS for name in catalog.names]
 
 _lock = threading.RLock()  # never taken within an import, as its holder may be waiting for that import
@@ -31,18 +31,19 @@ _thinc_report: Optional[Report] = None
 _say: List[Say] = []  # holds a function while the line is still due
 
 
-def patch(chosen: List[str], unwanted: List[str], quiet: bool) -> PatchReport:
+def patch(chosen: List[str], unwanted: List[str], quiet: bool, old: List[str], new: List[str]) -> PatchReport:
     with _lock:
+        periods.overrule(old, new)
         is_first = not _patches
         due = _take_line()
         is_new = False
         for catalog in _CATALOGS:
             is_new |= _choose("patch", catalog, chosen, unwanted)
+        if old:
+            watching.examine_what_is_loaded()
         if not quiet:
             _say[:] = due or ([say_on_stderr] if is_first or is_new else [])
         _update()
-        if not any(WAITING in _statuses(catalog) for catalog in _FOR_THINC):
-            hooks.after_outermost_import(_announce)
         return _report
 
 
@@ -67,7 +68,7 @@ def patch_legacy_thinc(chosen: List[str], quiet: bool) -> Report:
     return report
 
 
-def patch_for_runner(skip: Sequence[str], say: Say) -> None:
+def patch_for_runner(skip: Sequence[str], old: List[str], new: List[str], say: Say) -> None:
     """Like ``patch``, but any choice of the program's replaces it. ``say`` gets the line once something is done."""
 
     def start(*catalogs: Catalog) -> None:
@@ -79,7 +80,8 @@ def patch_for_runner(skip: Sequence[str], say: Say) -> None:
 
     _runners_choice.update({each: [name for name in each.names if name not in skip] for each in _CATALOGS})
     _say[:] = [say]
-    start(*_FOR_NAMES, CHAINER)
+    periods.overrule(old, new)
+    start(*LIBRARIES, CHAINER)
     hooks.after_import("thinc", lambda: start(*_FOR_THINC))  # only then is it known which thinc the program has
     hooks.after_import("spacy", _update)  # so that the line waits for the end of that import
 
@@ -89,7 +91,8 @@ def unpatch() -> None:
     with _lock:
         _take_line()
         _undo(_CATALOGS)
-        usage.clear()
+        usage.used.clear()
+        periods.forget()
         _report = PatchReport()  # the program's report keeps what it last said
         _update()
 
@@ -102,6 +105,14 @@ def unpatch_thinc() -> None:
 
 def report() -> PatchReport:
     return _report
+
+
+def report_of_use() -> str:
+    """Return the report, with only the repairs that have failed or been of use."""
+    of_use = {use.repair for use in usage.used.values()}
+    of_use.update(name for each in (CHAINER, *_FOR_THINC) for name in each.names)
+    shown = {name: (APPLIED, FAILED) if name in of_use else (FAILED,) for name in _report.repairs}
+    return _report.text(name for name, outcome in _report.repairs.items() if outcome.status in shown[name])
 
 
 def is_on(package: str) -> bool:
@@ -158,12 +169,11 @@ def _update() -> None:
     """Brings the report up to date, and speaks if something has been done."""
     for catalog in _CATALOGS:
         _report.repairs.update(_outcomes(catalog))
-    _report.names.update(usage.used())
+    _report.names.update({use.name: use.successor for use in usage.used.values()})
+    _report.places.update({use.name: use.place for use in usage.used.values()})
     done = [each.describe(_outcomes(each)) for each in _CATALOGS if APPLIED in _statuses(each)]
     done = list(filter(None, [*done, usage.describe()]))
-    served = [each.library for each in _FOR_NAMES if {APPLIED, WAITING} & set(_statuses(each))]
-    so_far = f"the names removed from {' and '.join(served)} are served when used" if served else "nothing to repair"
-    _report.summary = f"arrayshim: {'; '.join(done) or so_far}"
+    _report.summary = f"arrayshim: {'; '.join(done) or 'nothing to repair'}"
     if done and _say:
         hooks.after_outermost_import(_announce)
 
@@ -180,4 +190,4 @@ def _announce() -> None:
         say(_report.summary)
 
 
-usage.listen(_update)
+usage.listeners.append(lambda use: _update())

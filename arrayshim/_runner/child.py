@@ -10,8 +10,8 @@ from typing import Callable
 from .._patch import state
 from .._patch.engine import hooks
 from .._patch.legacy_thinc.versions import thinc_is_before
-from .._patch.names import usage
-from . import ANNOUNCED_VARIABLE, GPU_VARIABLE, REPORT_VARIABLE, SKIP_VARIABLE
+from .._patch.old_code import usage
+from . import ANNOUNCED_VARIABLE, GPU_VARIABLE, NEW_VARIABLE, OLD_VARIABLE, REPORT_VARIABLE, SKIP_VARIABLE
 
 _has_spoken = mmap.mmap(-1, 1)  # forked workers share it, and each may be the first to use a name
 
@@ -20,13 +20,14 @@ def start() -> None:
     wants_gpu = bool(os.environ.get(GPU_VARIABLE))
     # With --gpu the line waits for the switch, so that it can name the GPU.
     say = (lambda line: atexit.register(_say, line)) if wants_gpu else _say
-    state.patch_for_runner(os.environ.get(SKIP_VARIABLE, "").split(), say)
+    skip, old, new = (os.environ.get(name, "").split() for name in (SKIP_VARIABLE, OLD_VARIABLE, NEW_VARIABLE))
+    state.patch_for_runner(skip, old, new, say)
     if wants_gpu:
         # spaCy imports thinc on its way in. Then the switch waits for spaCy, as a user's own call would.
         hooks.after_import("thinc", lambda: None if "spacy" in sys.modules else _require_gpu())
         hooks.after_import("spacy", _require_gpu)
     if os.environ.get(REPORT_VARIABLE):
-        atexit.register(_report, _share_names_used(), is_child=os.environ[REPORT_VARIABLE] == "child")
+        atexit.register(_report, _share_uses(), is_child=os.environ[REPORT_VARIABLE] == "child")
         os.environ[REPORT_VARIABLE] = "child"
 
 
@@ -38,29 +39,31 @@ def _say(line: str) -> None:
             state.say_on_stderr(line)
 
 
-def _share_names_used() -> Callable[[], None]:
-    """Forked workers end with no report. Returns a function that adds their names to this process's."""
-    from .._patch.names.table import NAMES  # not at the top, as only --report needs it so early
+def _share_uses() -> Callable[[], None]:
+    """Forked workers end with no report. Return a function that adds their uses to this process's."""
+    import json
+    import tempfile  # not at the top, as only --report needs these
 
-    rows, is_used = list(NAMES.values()), mmap.mmap(-1, len(NAMES))
-
-    def mark() -> None:
-        for name in usage.used():
-            is_used[rows.index(NAMES[name])] = 1
+    shared = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115  # forks share its position, so writes follow each other
 
     def collect() -> None:
-        for i, row in enumerate(rows):
-            if is_used[i]:
-                usage.record(row.name, row.successor)
+        usage.listeners.remove(share)
+        with shared:
+            shared.seek(0)
+            for line in shared.read().splitlines():
+                usage.record(*json.loads(line.decode()))
 
-    usage.listen(mark)
+    def share(use: usage.Use) -> None:
+        shared.write(json.dumps(use).encode() + b"\n")
+
+    usage.listeners.append(share)
     return collect
 
 
-def _report(collect_names: Callable[[], None], is_child: bool) -> None:
-    collect_names()
+def _report(collect_uses: Callable[[], None], is_child: bool) -> None:
+    collect_uses()
     if state.report().names or not is_child:
-        state.say_on_stderr(repr(state.report()))
+        state.say_on_stderr(state.report_of_use())
 
 
 def _require_gpu() -> None:

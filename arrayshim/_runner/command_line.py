@@ -7,8 +7,19 @@ import sys
 from typing import Dict, List
 
 from .._debug import TRACE_VARIABLE
+from .._patch.libraries import python
+from .._patch.old_code.periods import why_not_modules
+from .._patch.old_code.rows import MISSING
 from .._patch.state import REPAIR_NAMES
-from . import ANNOUNCED_VARIABLE, GPU_VARIABLE, REPORT_VARIABLE, SKIP_VARIABLE
+from . import (
+    ALIASES_VARIABLE,
+    ANNOUNCED_VARIABLE,
+    GPU_VARIABLE,
+    NEW_VARIABLE,
+    OLD_VARIABLE,
+    REPORT_VARIABLE,
+    SKIP_VARIABLE,
+)
 from .process import become
 
 _STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")
@@ -22,8 +33,8 @@ def main(arguments: List[str]) -> int:
     if arguments[:1] in (["doctor"], ["explain"]):
         parser.error(_DOCTOR)
     summary = (
-        "Run a command with every repair that fits, in it and in its child processes: removed names of CuPy and NumPy "
-        "come back, spaCy 2 is right on any CuPy, and seeded spaCy 3 repeats on a GPU. "
+        "Run a command with every repair that fits, in it and in its child processes: old code gets the libraries of "
+        "its time, spaCy 2 is right on any CuPy, and seeded spaCy 3 repeats on a GPU. "
         "With --debug, say where it was if it fails."
     )
     commands = parser.add_subparsers(dest="subcommand")
@@ -31,7 +42,10 @@ def main(arguments: List[str]) -> int:
     run.add_argument("--gpu", action="store_true", help="call require_gpu() once spaCy or thinc has been imported")
     skip_help = f"leave out a repair; may be repeated. The names: {', '.join(REPAIR_NAMES)}"
     run.add_argument("--skip", action="append", default=[], choices=REPAIR_NAMES, metavar="NAME", help=skip_help)
-    run.add_argument("--report", action="store_true", help="at exit, list the repairs and the removed names used")
+    for age in ("old", "new"):
+        age_help = f"treat a package or module as {age}, whatever the evidence; may be repeated. The script is __main__"
+        run.add_argument(f"--{age}", action="append", default=[], metavar="MODULE", help=age_help)
+    run.add_argument("--report", action="store_true", help="at exit, list what was repaired, and where")
     run.add_argument("--debug", action="store_true", help="find the op behind a GPU fault, a NaN or a crash")
     run.add_argument("--trace", metavar="FILE", help="keep debug mode's trace in FILE; implies --debug")
     run.add_argument("--trace-texts", action="store_true", help="put spaCy's texts in the trace; implies --debug")
@@ -41,6 +55,9 @@ def main(arguments: List[str]) -> int:
     options = parser.parse_args(arguments[:ours])
     if options.subcommand is None:
         parser.error("name a subcommand, as in: python -m arrayshim run train.py")
+    refusal = why_not_modules(options.old, options.new)
+    if refusal:
+        run.error(refusal)
     command = arguments[ours:]
     is_explicit = command[:1] == ["--"]
     if not any(command[is_explicit:][:1]):
@@ -61,7 +78,8 @@ def main(arguments: List[str]) -> int:
 
 
 def _starts_command(previous: str, word: str) -> bool:
-    return previous not in ("--skip", "--trace") and word != "-h" and (word == "--" or not word.startswith("--"))
+    is_value = previous in ("--skip", "--trace", "--old", "--new")
+    return not is_value and word != "-h" and (word == "--" or not word.startswith("--"))
 
 
 def _resolved(command: List[str], is_explicit: bool) -> List[str]:
@@ -85,4 +103,7 @@ def _environment(options: argparse.Namespace) -> Dict[str, str]:
     environment[GPU_VARIABLE] = "1" if options.gpu else ""
     environment[REPORT_VARIABLE] = "first" if options.report else ""
     environment[SKIP_VARIABLE] = " ".join(options.skip)
+    environment[OLD_VARIABLE], environment[NEW_VARIABLE] = " ".join(options.old), " ".join(options.new)
+    aliases = [row for row in python.LIBRARY.rows() if row.kind == MISSING and not row.is_member]
+    environment[ALIASES_VARIABLE] = " ".join(f"{row.name}:{row.last}" for row in aliases)
     return environment

@@ -5,7 +5,9 @@ Methods are changed on their class, which reaches older instances and compiled c
 
 import functools
 import sys
-from typing import Any, Callable, List
+from typing import Any, Callable, Dict, List
+
+from .builtin_types import unlocked
 
 Function = Callable[..., Any]
 
@@ -14,12 +16,17 @@ _ABSENT = object()
 
 class Edits:
     def __init__(self) -> None:
-        self._undo: List[Callable[[], None]] = []
+        self._undo: List[Callable[[], object]] = []
 
     def set(self, owner: Any, name: str, value: Any) -> None:
         previous = vars(owner).get(name, _ABSENT)
-        setattr(owner, name, value)
-        self._undo.append(lambda: delattr(owner, name) if previous is _ABSENT else setattr(owner, name, previous))
+        _put(owner, name, value)
+        self._undo.append(lambda: _put(owner, name, previous))
+
+    def set_item(self, namespace: Dict[str, Any], name: str, value: Any) -> None:
+        """Replace a global. It is put back unless the program has since bound it to something else."""
+        previous, namespace[name] = namespace[name], value
+        self._undo.append(lambda: namespace.update({name: previous}) if namespace.get(name) is value else None)
 
     def wrap(self, owner: Any, name: str, wrapper: Function) -> None:
         """Makes ``owner.name(...)`` call ``wrapper(original, ...)``. A name that this version lacks is left out."""
@@ -33,12 +40,17 @@ class Edits:
         _rebind(name, original, replacement)
         self._undo.append(lambda: _rebind(name, replacement, original))
 
-    def on_undo(self, action: Callable[[], None]) -> None:
+    def on_undo(self, action: Callable[[], object]) -> None:
         self._undo.append(action)
 
     def undo(self) -> None:
         while self._undo:
             self._undo.pop()()
+
+
+def _put(owner: Any, name: str, value: Any) -> None:
+    with unlocked(owner):
+        delattr(owner, name) if value is _ABSENT else setattr(owner, name, value)
 
 
 def _wrapped(original: Function, wrapper: Function) -> Function:

@@ -1,6 +1,5 @@
 """Calls functions as modules are imported."""
 
-import importlib.util
 import sys
 import threading
 from types import ModuleType
@@ -45,6 +44,14 @@ def cancel(name: str, callback: Callback) -> None:
         sys.meta_path.remove(_FINDER)
 
 
+def find_after(finder: Any, name: str, path: Any = None, target: Any = None) -> Any:
+    """Return the spec that the finders after this one give."""
+    finders = list(sys.meta_path)
+    later = finders[finders.index(finder) + 1 :] if finder in finders else []
+    specs = (each.find_spec(name, path, target) for each in later if hasattr(each, "find_spec"))
+    return next(filter(None, specs), None)
+
+
 def _wait(waiting: Dict[str, List[Callback]], name: str, callback: Callback) -> None:
     waiting.setdefault(name, []).append(callback)
     if _FINDER not in sys.meta_path:
@@ -55,20 +62,22 @@ class _Finder(threading.local):
     """Lets the other finders find the module, then wraps its loader."""
 
     def __init__(self) -> None:
-        self.searching = False
+        self.searching = ""
         self.depth = 0
         self.deferred: List[Callback] = []
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if self.searching or not any(name in (each, each.partition(".")[0]) for each in [*_before, *_after]):
+        is_awaited = name in _before or name in _after
+        is_above = "." not in name and any(each.startswith(f"{name}.") for each in [*_before, *_after])
+        if self.searching == name or not (is_awaited or is_above):  # a later finder may start the search again
             return None
-        self.searching = True
+        self.searching = name
         try:
-            spec = importlib.util.find_spec(name)
+            spec = find_after(self, name, path, target)
         finally:
-            self.searching = False
+            self.searching = ""
         if spec is not None and hasattr(spec.loader, "exec_module"):
-            spec.loader = _Loader(spec.loader)  # type: ignore[assignment]
+            spec.loader = _Loader(spec.loader)
         return spec
 
 

@@ -20,8 +20,10 @@ class Repair(NamedTuple):
 
     name: str
     reason: str
-    steps: Dict[str, str]  # from the module that a step waits for, to "file.function"
+    steps: Dict[str, str] = {}  # noqa: RUF012  # from the module that a step waits for, to "file.function"
     before_import: bool = False  # the steps are taken before their modules' code runs
+    symptom: str = ""  # a pattern for today's error, which old code is spared
+    warning: str = ""  # a pattern for today's warning, where old code gets another result
 
 
 class Catalog:
@@ -41,6 +43,13 @@ class Catalog:
     def why_absent(self, module: str) -> Optional[str]:
         """The reason that a module will never be imported, if it is known."""
         return None if is_installed(module.partition(".")[0]) else f"{self.library} is not installed"
+
+    def begin(self, edits: Edits) -> None:
+        """Called before any step is taken."""
+
+    def take_step(self, repair: Repair, module: str, edits: Edits) -> Optional[str]:
+        file, function = repair.steps[module].split(".")
+        return getattr(importlib.import_module(f"{self.package}.{file}"), function)(edits, sys.modules[module])
 
     def finish(self, edits: Edits) -> None:
         """Called once each repair has been applied or is waiting."""
@@ -69,6 +78,7 @@ class Patch:
             return
         self.is_on = True
         try:
+            self.catalog.begin(self._edits)
             for repair in (repair for repair in self.catalog.repairs if repair.name in self.names):
                 self._steps[repair.name] = {module: self._waiting_for(module) for module in repair.steps}
                 self._update_outcome(repair)
@@ -91,11 +101,9 @@ class Patch:
         return Outcome(NOT_NEEDED, absent) if absent else Outcome(WAITING, f"for the import of {module}")
 
     def _take_step(self, repair: Repair, module: str) -> None:
-        file, function = repair.steps[module].split(".")
         edits = Edits()
         try:
-            step = getattr(importlib.import_module(f"{self.catalog.package}.{file}"), function)
-            why_not = step(edits, sys.modules[module])
+            why_not = self.catalog.take_step(repair, module, edits)
             outcome = Outcome(NOT_NEEDED, why_not) if why_not else Outcome(APPLIED, repair.reason)
             self._edits.on_undo(edits.undo)
         except BaseException as error:  # it must not stay half done, nor break the user's import

@@ -20,5 +20,5 @@ def counts(outcomes: Iterable[Outcome]) -> str:
 
 
 def lines(repairs: Dict[str, Outcome]) -> List[str]:
-    width = max(map(len, repairs))
+    width = max(map(len, repairs), default=0)
     return [f"  {name:<{width}}  {status}: {reason}" for name, (status, reason) in repairs.items()]

@@ -10,7 +10,7 @@ import numpy as np
 
 from .... import ops
 from ...engine.edits import Edits, Function
-from ...names.definitions.cupy_scatter import scatter_add
+from ...libraries.cupy.scatter import scatter_add
 from ..versions import thinc_is_before
 from . import NO_CUPY, has_cupy, thinc_ops
 

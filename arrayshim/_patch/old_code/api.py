@@ -1,0 +1,102 @@
+"""What a library's repairs for old code are written with."""
+
+import functools
+import operator
+from contextlib import suppress
+from types import FunctionType, MethodType
+from typing import Any, Callable, Optional, Tuple
+
+from ..engine.edits import Edits
+from . import caches, callers, evidence, periods, usage
+from .covers import ABSENT, real_member
+from .periods import Namespace
+from .restored import active, repairs_on
+from .rows import CHANGED
+
+__all__ = ["Change", "is_old", "like", "original", "real_member", "restored", "when_old"]
+
+
+class Change:
+    """A behaviour that a repair brings back."""
+
+    def __init__(self, repair: str, what: str, successor: str) -> None:
+        self._repair, self._what, self._successor = repair, what, successor
+
+    @property
+    def is_on(self) -> bool:
+        return self._repair in repairs_on
+
+    def applies(self, at: Any = None) -> bool:
+        """Return whether the repair is on, and if so record its use: by the running code, or by the function ``at``."""
+        if self._repair not in repairs_on:
+            return False
+        if self._what not in usage.used:
+            usage.record(self._what, self._successor, self._repair, _place_of(at) if at else "")
+        return True
+
+
+def like(todays: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Decorate the old version of a function that is still there, so that it passes for today's in all but calls."""
+    return lambda function: functools.update_wrapper(_StandIn(function), todays, updated=())
+
+
+def original(value: Any) -> Any:
+    """Return what today's library has in the place of a stand-in or a cache, and anything else as it is."""
+    return value.__wrapped__ if type(value) is _StandIn else caches.module_behind(value)
+
+
+def is_old(namespace: Optional[Namespace] = None) -> bool:
+    """Return whether the code with these globals, or else the user's running code, is from before NumPy 2."""
+    if namespace is None:
+        frame = callers.users_frame()
+        namespace = frame.f_globals if frame else {}
+    return periods.code_of(namespace).period == periods.OLD
+
+
+def restored(name: str, at: Any = None) -> Any:
+    """Return the old value of a name, or raise AttributeError. It counts as a plain use by the function ``at``."""
+    entry = active.get(name)
+    if entry is None or not entry.row.is_restored:
+        raise AttributeError(name)
+    if at is not None:
+        if entry.is_evidence and entry.row.kind != CHANGED:
+            periods.mark(at.__globals__, entry.period)
+        if periods.code_of(at.__globals__).period < entry.period:
+            raise AttributeError(name)
+        with suppress(ImportError):
+            entry.value()
+            entry.record(_place_of(at))
+    return entry.use()
+
+
+def when_old(edits: Edits, callback: Callable[[], None]) -> None:
+    """Call a function once, as soon as there is code from before NumPy 2."""
+    edits.on_undo(evidence.when_old(callback))
+
+
+def _place_of(function: Any) -> str:
+    return f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
+
+
+class _StandIn(functools.partial):
+    __wrapped__: Any
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        """It becomes a method only if the original would."""
+        is_method = instance is not None and type(self.__wrapped__) is FunctionType
+        return MethodType(self, instance) if is_method else self
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("__wrapped__", ABSENT), name)
+
+    def __eq__(self, other: object) -> bool:
+        return original(other) is self.__wrapped__
+
+    def __hash__(self) -> int:
+        return hash(self.__wrapped__)
+
+    def __repr__(self) -> str:
+        return repr(self.__wrapped__)
+
+    def __reduce__(self) -> Tuple[Any, ...]:
+        return operator.getitem, ((self.__wrapped__,), 0)

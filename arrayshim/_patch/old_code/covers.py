@@ -1,0 +1,112 @@
+"""Descriptors that cover an attribute of a module or a class: old code gets the old one, and other code today's.
+
+A look-up through one takes longer, so none is put in place before some code may need it.
+"""
+
+from sys import _getframe
+from types import FrameType, ModuleType
+from typing import Any, Dict, Optional
+
+from ..engine.module_classes import own_class_of
+from . import caches, periods
+from .restored import Restored
+from .rows import CHANGED
+
+ABSENT: Any = object()
+
+
+def cover(entry: Restored, owner: Any) -> None:
+    if not entry.row.is_restored:
+        return
+    if entry.row.is_member:
+        todays = vars(owner).get(entry.leaf, ABSENT)
+        kind = _DataMember if hasattr(type(real_member(owner, entry.leaf)), "__set__") else _Member
+        entry.edits.set(owner, entry.leaf, kind(entry, owner, todays))
+    elif entry.leaf in vars(owner):
+        entry.edits.set(own_class_of(entry.edits, owner), entry.leaf, _ModuleAttribute(entry, vars(owner)))
+        caches.withdraw()
+
+
+def real_member(owner: type, name: str, after: Optional[type] = None) -> Any:
+    """Return the library's own attribute of a class, unbound, or ``ABSENT``."""
+    bases = owner.__mro__
+    for base in bases[bases.index(after) + 1 :] if after else bases:
+        found = vars(base).get(name, ABSENT)
+        found = found.todays if isinstance(found, _Member) else found
+        if found is not ABSENT:
+            return found
+    return ABSENT
+
+
+class _ModuleAttribute:
+    def __init__(self, entry: Restored, attributes: Dict[str, Any]) -> None:
+        self._entry, self._attributes, self._name = entry, attributes, entry.leaf
+        self._todays = attributes[entry.leaf]
+        self._is_changed = entry.row.kind == CHANGED
+
+    def __get__(self, module: Optional[ModuleType], owner: Any = None) -> Any:
+        if module is None:
+            return self
+        try:
+            value, frame = self._attributes[self._name], _getframe(1)
+        except KeyError:
+            raise AttributeError(self._name) from None
+        except ValueError:  # no Python code is running
+            return self._todays
+        namespace = frame.f_globals
+        code = periods.known.get(namespace.get("__file__")) or periods.code_of(namespace)
+        if value is not self._todays or (self._is_changed and code.period < self._entry.period):
+            return value  # what a program has put there is for everyone
+        if not self._is_changed and not self._entry.is_for(frame):
+            return value
+        caches.count(namespace, self._entry.owner, module)
+        return self._entry.use()
+
+    def __set__(self, module: ModuleType, value: Any) -> None:
+        is_given_back = self._entry.has_value(value)  # as by a test's monkeypatch
+        self._attributes[self._name] = self._todays if is_given_back else value
+
+    def __delete__(self, module: ModuleType) -> None:
+        if self._attributes.pop(self._name, ABSENT) is ABSENT:
+            raise AttributeError(self._name)
+
+
+class _Member:
+    """It has returned before the method runs, so tracebacks and warnings show no frame of it."""
+
+    def __init__(self, entry: Restored, owner: type, todays: Any) -> None:
+        self._entry, self._owner, self.todays = entry, owner, todays
+        self._is_changed = entry.row.kind == CHANGED
+
+    def __get__(self, instance: Any, owner: Optional[type] = None) -> Any:
+        try:
+            frame: Optional[FrameType] = _getframe(1)
+        except ValueError:  # no Python code is running
+            frame = None
+        if not self._is_changed:
+            is_old = self._entry.is_for(frame)
+        elif frame is None:
+            is_old = False
+        else:
+            namespace = frame.f_globals
+            code = periods.known.get(namespace.get("__file__")) or periods.code_of(namespace)
+            is_old = code.period >= self._entry.period
+        found = self._entry.use() if is_old else self.todays
+        if found is ABSENT:
+            found = self._inherited(owner or type(instance))
+        return found.__get__(instance, owner) if hasattr(found, "__get__") else found
+
+    def _inherited(self, owner: type) -> Any:
+        found = real_member(owner, self._entry.leaf, after=self._owner)
+        if found is ABSENT:
+            name = owner.__name__ if owner.__flags__ & 1 << 9 else f"{owner.__module__}.{owner.__name__}"
+            raise AttributeError(f"{name!r} object has no attribute {self._entry.leaf!r}")
+        return found
+
+
+class _DataMember(_Member):
+    def __set__(self, instance: Any, value: Any) -> None:
+        real_member(self._owner, self._entry.leaf).__set__(instance, value)
+
+    def __delete__(self, instance: Any) -> None:
+        real_member(self._owner, self._entry.leaf).__delete__(instance)

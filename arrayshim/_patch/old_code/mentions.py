@@ -1,0 +1,102 @@
+"""Finds the names of libraries that code mentions, before it has run."""
+
+import builtins
+import dis
+from types import CodeType
+from typing import Dict, Iterator, List, NamedTuple, Optional, Set, Tuple
+
+from .bytecode import ANY_ERROR, CALLS, GLOBAL_LOADS, Listing, listing_of, nested_in
+
+
+class Mention(NamedTuple):
+    name: str  # in full, whatever the code calls the library
+    path: Tuple[Tuple[Listing, int], ...]  # its instruction, after those that define the functions around it
+    keywords: Tuple[str, ...] = ()  # if it is called
+
+    def is_plain(self) -> bool:
+        """Return whether it is a use that nothing guards, and that no test of a version could avoid."""
+        listing, position = self.path[-1]
+        is_import = listing.instructions[position].opname.startswith("IMPORT_")
+        errors = {"ImportError", "ModuleNotFoundError"} if is_import else {"AttributeError"}
+        return not any(
+            listing.caught_at(position) & (errors | ANY_ERROR) or not listing.is_always_run(position)
+            for listing, position in self.path
+        )
+
+
+def words_in(code: CodeType) -> Set[str]:
+    """Return every global, attribute and part of a module's name. This is far quicker than `mentions_in`."""
+    return {word for each in nested_in(code) for name in each.co_names for word in name.split(".")}
+
+
+def mentions_in(code: CodeType, modules: Dict[str, str]) -> List[Mention]:
+    """``modules`` maps the globals that are already bound to modules to those modules' names."""
+    assigned = {each.argval for inner in nested_in(code) for each in _with(listing_of(inner), "STORE_ATTR")}
+    if "setattr" in words_in(code):
+        assigned.update(each for inner in nested_in(code) for each in inner.co_consts if isinstance(each, str))
+    # Code that supplies a name itself does not need it.
+    return [each for each in _mentions(code, modules, ()) if each.name.rpartition(".")[2] not in assigned]
+
+
+def stars_in(code: CodeType) -> List[str]:
+    """Return the modules from which code imports ``*``."""
+    if ("*",) not in code.co_consts:
+        return []
+    listing = listing_of(code)
+    return list(filter(None, (star_at(listing, position) for position in range(1, len(listing.instructions)))))
+
+
+def star_at(listing: Listing, position: int) -> Optional[str]:
+    before, here = listing.instructions[position - 1], listing.instructions[position]
+    return _module_at(listing, position) if here.opname == "IMPORT_NAME" and before.argval == ("*",) else None
+
+
+def unbound_names(code: CodeType) -> Dict[str, int]:
+    """Return the globals that code uses with no guard and never binds, each with its first line."""
+    used: Dict[str, int] = {}
+    bound = set(vars(builtins))
+    for listing in map(listing_of, nested_in(code)):
+        bound.update(each.argval for each in _with(listing, "STORE_NAME", "STORE_GLOBAL"))
+        for position, each in enumerate(listing.instructions):
+            is_first = each.opname in GLOBAL_LOADS and each.argval not in used and each.argval not in bound
+            if is_first and not listing.caught_at(position) & {"NameError", *ANY_ERROR}:
+                used[each.argval] = listing.line_of(position)
+    return {name: line for name, line in used.items() if name not in bound}
+
+
+def _with(listing: Listing, *opnames: str) -> Iterator[dis.Instruction]:
+    return (each for each in listing.instructions if each.opname in opnames)
+
+
+def _module_at(listing: Listing, position: int) -> str:
+    return "." * listing.instructions[position - 2].argval + listing.instructions[position].argval
+
+
+def _mentions(code: CodeType, outer: Dict[str, str], path: Tuple[Tuple[Listing, int], ...]) -> Iterator[Mention]:
+    listing = listing_of(code)
+    instructions = listing.instructions
+    aliases = {name: module for name, module in outer.items() if name not in code.co_varnames}
+    module = ""
+    for position, each in enumerate(instructions):
+        if each.opname in ("IMPORT_NAME", "IMPORT_FROM"):
+            if each.opname == "IMPORT_NAME":
+                name = module = _module_at(listing, position)
+                has_list, bound = instructions[position - 1].argval is not None, module.partition(".")[0]
+            else:
+                name = bound = f"{module}.{each.argval}" if has_list else module
+            yield Mention(name, (*path, (listing, position)))
+            end = position + len(listing.attributes_after(position)) + 1  # Python 3.6's `import a.b as c` has some
+            if instructions[end].opname.startswith("STORE_"):
+                stored = instructions[end].argval
+                aliases[stored if isinstance(stored, str) else stored[0]] = bound if end == position + 1 else module
+
+    calls = (position for position, each in enumerate(instructions) if each.opname in CALLS)
+    keywords = {listing.callee_of(call): listing.keywords_of(call) for call in calls if listing.keywords_of(call)}
+    for position, each in enumerate(instructions):
+        here = (*path, (listing, position))
+        if isinstance(each.argval, CodeType):
+            yield from _mentions(each.argval, aliases, here)
+        elif each.opname.startswith((*GLOBAL_LOADS, "LOAD_FAST", "LOAD_DEREF")) and each.argval in aliases:
+            attributes = listing.attributes_after(position)
+            if attributes or position in keywords:
+                yield Mention(".".join([aliases[each.argval], *attributes]), here, keywords.get(position, ()))

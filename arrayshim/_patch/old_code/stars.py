@@ -1,0 +1,115 @@
+"""``from numpy import *`` and its kin, which look up no removed name by themselves."""
+
+import builtins
+import functools
+import sys
+from types import CodeType, FrameType, ModuleType
+from typing import Any, Dict, Iterable, List, Optional, Set
+
+from ..engine import hooks
+from ..engine.module_classes import own_class_of
+from . import periods
+from .periods import Namespace
+from .restored import Restored, active
+from .rows import CHANGED
+
+not_exported: Dict[str, Set[str]] = {}  # for each library: what `*` gives today, and did not give to old code
+
+_HANDS_ON = {"pylab": "numpy", "matplotlib.pylab": "numpy"}
+
+
+def expect(code: CodeType) -> None:
+    """Make ready for each ``import *`` in code."""
+    from .mentions import stars_in
+
+    for module in stars_in(code):
+        for entry in _rows_of(module)[:1]:
+            action = functools.partial(_cover_exports, entry, module)
+            entry.edits.on_undo(functools.partial(hooks.cancel, module, action))
+            hooks.after_import(module, action)
+
+
+def catch_up(namespace: Namespace, code: CodeType, modules: List[str]) -> None:
+    """Serve code whose ``import *`` has run already. Those that it has itself are added to ``modules``."""
+    from .mentions import stars_in
+
+    modules += [each for each in stars_in(code) if each not in modules]
+    _bind_missing(namespace, code, [each for each in modules if each in sys.modules], modules)
+
+
+def _cover_exports(entry: Restored, name: str) -> None:
+    own = own_class_of(entry.edits, sys.modules[name])
+    if "__all__" not in vars(own):
+        entry.edits.set(own, "__all__", _Exports(name))
+
+
+class _Exports:
+    """Stands for a module's ``__all__``, which Python reads just before it copies the names."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, module: Optional[ModuleType], owner: Any = None) -> Any:
+        frame, attributes = sys._getframe().f_back, vars(module) if module else {}
+        if frame is not None and frame.f_code.co_name == "<module>" and _is_copying_names(frame):
+            names = attributes.get("__all__") or [each for each in attributes if not each.startswith("_")]
+            return names if periods.code_of(frame.f_globals).is_dated else self._for_importer(frame, names)
+        if "__all__" not in attributes:
+            raise AttributeError("__all__")
+        return attributes["__all__"]
+
+    def __set__(self, module: ModuleType, names: Any) -> None:
+        vars(module)["__all__"] = names
+
+    def _for_importer(self, frame: FrameType, names: List[str]) -> List[str]:
+        """Old names are bound here, as Python's own look-ups would count each as used."""
+        from .mentions import stars_in
+
+        namespace = frame.f_globals
+        _bind_missing(namespace, frame.f_code, [self._name], stars_in(frame.f_code))
+        period = periods.code_of(namespace).period
+        given = set(not_exported.get(_HANDS_ON.get(self._name, self._name), ()) if period == periods.OLD else ())
+        for entry in _rows_of(self._name):
+            is_exported = entry.leaf in names if entry.row.kind == CHANGED else not entry.row.is_module
+            if is_exported and entry.period <= period and entry.leaf not in given and _is_fetched(entry):
+                namespace[entry.leaf] = entry.value()  # used or not, as another module may import it from this one
+                given.add(entry.leaf)
+        return [name for name in names if name not in given]
+
+
+def _rows_of(module: str) -> List[Restored]:
+    owner = _HANDS_ON.get(module, module)
+    entries = (each for each in list(active.values()) if each.owner == owner and each.row.is_restored)
+    return [each for each in entries if not each.leaf.startswith("_") and each.row.source not in vars(builtins)]
+
+
+def _bind_missing(namespace: Namespace, code: CodeType, modules: Iterable[str], every_star: List[str]) -> None:
+    """Give code the removed names that it uses. They are evidence unless some other package could have given them."""
+    from .mentions import unbound_names
+
+    entries = [entry for module in modules for entry in _rows_of(module) if entry.row.kind != CHANGED]
+    wanted = unbound_names(code) if entries else {}
+    unknown = [each for each in every_star if _HANDS_ON.get(each, each).partition(".")[0] not in not_exported]
+    for entry in entries:
+        if entry.leaf not in wanted or entry.leaf in namespace or not _is_fetched(entry):
+            continue
+        if not any(entry.leaf in dir(sys.modules.get(each)) for each in every_star) and {*unknown} <= {*sys.modules}:
+            periods.mark(namespace, entry.period)
+            entry.record(f"{code.co_filename}:{wanted[entry.leaf]}")
+        namespace[entry.leaf] = entry.use() if entry.row.is_module else entry.value()
+
+
+def _is_copying_names(frame: FrameType) -> bool:
+    from .bytecode import listing_of
+
+    listing = listing_of(frame.f_code)
+    instruction = listing.instructions[listing.running_at(frame.f_lasti)]
+    return "IMPORT_STAR" in instruction.opname + instruction.argrepr
+
+
+def _is_fetched(entry: Restored) -> bool:
+    try:
+        entry.value()
+    except ImportError:
+        return False
+    return True

@@ -1,0 +1,133 @@
+"""Shows `evidence` each piece of code: as it first imports anything, as a notebook's cell, or as it already stands."""
+
+import builtins
+import functools
+import sys
+from contextlib import suppress
+from types import CodeType, FrameType, FunctionType
+from typing import Any, Callable, Dict, Iterator, List, Optional
+
+from ..._base.muting import muted
+from ..engine.edits import Edits
+from . import caches, evidence, modules, periods, stars
+from .periods import Namespace
+
+_last_seen: Dict[Any, CodeType] = {}
+
+
+def start(edits: Edits) -> None:
+    gate = _ImportGate(builtins.__import__)
+    builtins.__import__ = gate
+    edits.on_undo(gate.remove)
+    edits.on_undo(_last_seen.clear)
+    _shells.edits = edits
+    examine_what_is_loaded()
+
+
+def examine_what_is_loaded() -> None:
+    frame: Optional[FrameType] = sys._getframe()
+    while frame is not None:
+        if frame.f_code.co_name == "<module>" and not periods.code_of(frame.f_globals).is_dated:
+            _notice(frame, is_running=True)
+        frame = frame.f_back
+    for module in list(sys.modules.values()):
+        with suppress(AttributeError):
+            namespace = object.__getattribute__(module, "__dict__")  # getattr would load a lazy module
+            if isinstance(namespace.get("__file__"), str) and not periods.code_of(namespace).is_dated:
+                _examine_functions(namespace)
+
+
+class _ImportGate:
+    """Stands for ``__import__``. It has returned before the import runs, so tracebacks and warnings show no frame."""
+
+    def __init__(self, usual: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, usual)
+        self._usual, self._is_on = usual, True
+
+    @property
+    def __call__(self) -> Callable[..., Any]:
+        if modules.lent.names:
+            modules.take_back()
+        frame = sys._getframe().f_back
+        if frame is None or not self._is_on:
+            return self._usual
+        is_module = frame.f_code.co_name == "<module>"
+        if is_module and caches.placed:
+            caches.withdraw()
+        if not periods.code_of(frame.f_globals).is_dated:
+            _notice(frame) if is_module else _examine_functions(frame.f_globals)
+        return self._usual
+
+    def __reduce__(self) -> str:
+        return "__import__"
+
+    def remove(self) -> None:
+        self._is_on = False  # another hook may have wrapped it
+        if builtins.__import__ is self:
+            builtins.__import__ = self._usual
+
+
+def _notice(frame: FrameType, is_running: bool = False) -> None:
+    namespace, key = frame.f_globals, periods.key_of(frame.f_globals)
+    if _last_seen.get(key) is not frame.f_code:
+        _last_seen[key] = frame.f_code
+        if "get_ipython" in namespace:
+            _shells.watch(namespace)
+        evidence.examine(namespace, [frame.f_code])
+        if is_running:
+            evidence.rebind_imported(namespace)
+            stars.catch_up(namespace, frame.f_code, [])
+    if frame.f_code.co_filename.startswith(("<stdin", "<python-input", "<console")):
+        evidence.expect_anything()
+
+
+def _examine_functions(namespace: Namespace) -> None:
+    """This is for a module whose own code has gone, having run before the patch, or having imported nothing."""
+    if not evidence.has_examined(namespace):
+        functions = [each.__code__ for each in _functions_in(namespace) if each.__globals__ is namespace]
+        evidence.examine(namespace, functions)
+        evidence.rebind_imported(namespace)
+
+
+def _functions_in(namespace: Namespace, is_class: bool = False) -> Iterator[FunctionType]:
+    for value in list(namespace.values()):
+        if type(value) in (staticmethod, classmethod, property):
+            value = value.fget if type(value) is property else value.__func__
+        if type(value) is FunctionType:
+            yield from (each for each in (value, vars(value).get("__wrapped__")) if type(each) is FunctionType)
+        elif issubclass(type(value), type) and not is_class:
+            yield from _functions_in(vars(value), is_class=True)
+
+
+class _Shells:
+    """IPython compiles a cell one statement at a time, but first shows the whole of it to its transformers."""
+
+    edits: Edits
+    _namespace: Namespace
+    _stars: List[str]  # the modules from which its cells have imported `*`
+
+    def watch(self, namespace: Namespace) -> None:
+        shell = namespace["get_ipython"]()
+        if shell is not None and shell.user_global_ns is namespace and self not in shell.ast_transformers:
+            self._namespace, self._stars = namespace, []
+            shell.ast_transformers.append(self)
+            self.edits.on_undo(lambda: shell.ast_transformers.remove(self) if self in shell.ast_transformers else None)
+            for number, cell in enumerate(list(shell.history_manager.input_hist_parsed)):
+                self.visit(cell, f"In[{number}]")
+
+    def visit(self, cell: Any, name: str = "") -> Any:
+        import ast
+
+        caches.withdraw()
+        name = name or f"In[{len(self._namespace.get('In', ())) - 1}]"
+        try:
+            with muted():
+                code = compile(cell, name, "exec", getattr(ast, "PyCF_ALLOW_TOP_LEVEL_AWAIT", 0), dont_inherit=True)
+        except (SyntaxError, ValueError):  # IPython reports it
+            return cell
+        evidence.examine(self._namespace, [code])
+        stars.catch_up(self._namespace, code, self._stars)
+        return cell
+
+
+_shells = _Shells()

@@ -1,0 +1,80 @@
+"""Says what to do about the exception that a program has died of."""
+
+import io
+import os
+import re
+import shlex
+import subprocess
+import sys
+import traceback
+from types import TracebackType
+from typing import List
+
+from .._base.printable import printable
+from .._doctor import logs
+from .._doctor.advice.commands import RUN
+from .._doctor.finding import ERROR
+from .._doctor.report import Report
+from .._doctor.report.text import as_text, plain
+from .._patch import state
+from .._patch.libraries import LIBRARIES
+from .._patch.old_code import periods, restored
+from .._patch.old_code.rows import CHANGED
+
+_MISSING_NAME = re.compile(
+    r"module '([\w.]+)' has no attribute '(\w+)'|cannot import name '(\w+)' from '([\w.]+)'|No module named '([\w.]+)'"
+)
+_SETUPTOOLS = {"pkg_resources": "setuptools<81", "distutils": "setuptools"}
+
+
+def explain(error: BaseException, frames: TracebackType) -> None:
+    if not isinstance(error, Exception):
+        return
+    log = "".join(traceback.format_exception(type(error), error, frames))
+    lines = _name_the_setuptools(error) or _offer_to_call_it_old(error, frames) or _ask_the_doctor(log)
+    if lines:
+        state.say_on_stderr("\n".join(["", *lines]))
+
+
+def _name_the_setuptools(error: Exception) -> List[str]:
+    name = error.name if isinstance(error, ModuleNotFoundError) else None
+    if name not in _SETUPTOOLS:
+        return []
+    return [f"arrayshim: {name} comes with this setuptools:", f'    {_python()} -m pip install "{_SETUPTOOLS[name]}"']
+
+
+def _offer_to_call_it_old(error: Exception, frames: TracebackType) -> List[str]:
+    """This is for an error that old code is spared, in code that showed no sign of age."""
+    on = [each for library in LIBRARIES for each in library.repairs if each.name in restored.repairs_on]
+    text = "\n".join(str(each) for each in (error, error.__cause__, error.__context__) if each)
+    is_cured = any(each.symptom and re.search(each.symptom, text) for each in on)
+    for owner, name, imported, origin, module in _MISSING_NAME.findall(text):
+        entry = restored.active.get(module or f"{owner or origin}.{name or imported}")
+        is_cured |= entry is not None and entry.row.is_restored and entry.row.kind != CHANGED
+    namespaces = [frame.f_globals for frame, _ in traceback.walk_tb(frames) if "__name__" in frame.f_globals]
+    users = [each for each in namespaces if not periods.code_of(each).is_dated]
+    if not is_cured or not users or periods.code_of(users[-1]).period == periods.OLD:
+        return []
+    name = printable(str(users[-1]["__name__"]).partition(".")[0])
+    return [
+        f"arrayshim: older libraries allowed this, but {name} was taken for new code. If it is old, say so:",
+        f"    {_python()} -m arrayshim run --old {shlex.quote(name)} -- COMMAND",
+    ]
+
+
+def _ask_the_doctor(log: str) -> List[str]:
+    try:
+        findings = logs.explain(io.BytesIO(log.encode("utf-8", "replace"))).findings
+    except logs.Unreadable:
+        return []
+    if not findings or findings[0].severity != ERROR:
+        return []
+    # The traceback is just above, and the runner has been tried.
+    lines = findings[0].fix.split("\n")
+    fix = [line for line, after in zip(lines, [*lines[1:], ""]) if RUN not in (line, after)]
+    finding = findings[0]._replace(evidence=[], fix="\n".join(fix))
+    return [f"arrayshim: {as_text(Report([finding]), False, plain).rstrip()}"]
+
+
+def _python() -> str:
+    return subprocess.list2cmdline([sys.executable]) if os.name == "nt" else shlex.quote(sys.executable)
