@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import arrayshim
+from arrayshim._patch.libraries.numpy import LIBRARY
 
 from .children import output_of, run, under_runner
 
@@ -26,15 +27,11 @@ def test_the_report_lists_the_names_used_with_their_successors(report):
     assert report.names == {} and report.repairs["numpy-names"].status == "applied"
     from numpy import int as imported
 
-    assert imported is int and np.typeDict is np.sctypeDict
-    assert report.names == {"numpy.int": "int", "numpy.typeDict": "numpy.sctypeDict"}
-    assert report.summary.endswith(" restored numpy.int, numpy.typeDict")
-    assert report.places["numpy.typeDict"] == f"{__file__}:{sys._getframe().f_lineno - 3}"
-    assert str(report).splitlines()[-1].split() == [
-        "numpy.typeDict",
-        "numpy.sctypeDict",
-        report.places["numpy.typeDict"],
-    ]
+    assert imported is int and np.unicode is str
+    assert report.names == {"numpy.int": "int", "numpy.unicode": "str"}
+    assert report.summary.endswith(" restored numpy.int, numpy.unicode")
+    assert report.places["numpy.unicode"] == f"{__file__}:{sys._getframe().f_lineno - 3}"
+    assert str(report).splitlines()[-1].split() == ["numpy.unicode", "str", report.places["numpy.unicode"]]
     assert vars(pickle.loads(pickle.dumps(report))) == vars(report)
     arrayshim.unpatch()
     assert not hasattr(np, "int") and len(report.names) == 2 and arrayshim.patch(quiet=True).names == {}
@@ -54,7 +51,7 @@ def test_a_second_call_changes_nothing_and_says_nothing(capsys):
 
 
 @lacks_np_int
-@pytest.mark.parametrize("choice", [{"skip": "numpy-names"}, {"only": ["cupy-names"]}, {"only": []}])
+@pytest.mark.parametrize("choice", [{"skip": LIBRARY.names}, {"only": ["cupy-names"]}, {"only": []}])
 def test_a_repair_can_be_left_out_and_added_later(choice):
     try:
         assert arrayshim.patch(quiet=True, **choice).repairs["numpy-names"].status == "skipped"

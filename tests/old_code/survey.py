@@ -5,6 +5,8 @@ import json
 import sys
 import warnings
 
+import numpy  # noqa: F401  # old code gets removed methods only if it imports an array library
+
 
 def look_up(row):
     owner, _, name = row.name.rpartition(".")
