@@ -64,13 +64,13 @@ def _judge(info: str) -> str:
     wheel = _read(info, "WHEEL")
     required = re.findall(r"^Requires-Dist: *(.*)", fields, re.MULTILINE)
     required += _read(info, "requires.txt").partition("[")[0].splitlines()
-    needs = "\n".join(each.partition(";")[0].lower() for each in required if "extra" not in each.partition(";")[2])
-    floors = {name: _versions(rf"^{name}(?![\w-]).*?[>~=]= *", needs) for name in _RECENT_FLOORS}
+    needs = "\n".join(each.lower() for each in required if "extra" not in each.partition(";")[2])
+    floors = {name: _versions(rf"^{name}(?![\w-])[^;\n]*?[>~=]= *", needs) for name in _RECENT_FLOORS}
     python = _versions(r"^Requires-Python:.*?(?:>=?|~=) *", fields)
     tested = _versions(r"^Classifier: Programming Language :: Python :: (?=\d\.)", fields)
     tested += [(3, int(minor)) for minor in re.findall(r"^Tag: cp3(\d+)-.*(?:manylinux|win)", wheel, re.MULTILINE)]
 
-    if any(cap <= (2, 0) for cap in _versions(r"^numpy(?![\w-]).*?<=? *", needs)):
+    if any(cap <= (2, 0) for cap in _versions(r"^numpy(?![\w-])(?!.*;).*?<=? *", needs)):
         return OLD
     if max(python, default=(0, 0)) >= (3, 10) or max(tested, default=(0, 0)) >= (3, 13):
         return NEW
