@@ -9,4 +9,5 @@ REPORT_VARIABLE = "_ARRAYSHIM_RUN_REPORT"
 SKIP_VARIABLE = "_ARRAYSHIM_RUN_SKIP"
 OLD_VARIABLE = "_ARRAYSHIM_RUN_OLD"
 NEW_VARIABLE = "_ARRAYSHIM_RUN_NEW"
+SCRIPT_VARIABLE = "_ARRAYSHIM_RUN_SCRIPT"  # the period of a parent's old script, then its file if it has one
 ALIASES_VARIABLE = "_ARRAYSHIM_RUN_ALIASES"  # Python's removed names, each as "name:last version"

@@ -10,8 +10,16 @@ from typing import Callable
 from .._patch import state
 from .._patch.engine import hooks
 from .._patch.legacy_thinc.versions import thinc_is_before
-from .._patch.old_code import usage
-from . import ANNOUNCED_VARIABLE, GPU_VARIABLE, NEW_VARIABLE, OLD_VARIABLE, REPORT_VARIABLE, SKIP_VARIABLE
+from .._patch.old_code import evidence, periods, usage
+from . import (
+    ANNOUNCED_VARIABLE,
+    GPU_VARIABLE,
+    NEW_VARIABLE,
+    OLD_VARIABLE,
+    REPORT_VARIABLE,
+    SCRIPT_VARIABLE,
+    SKIP_VARIABLE,
+)
 
 _has_spoken = mmap.mmap(-1, 1)  # forked workers share it, and each may be the first to use a name
 
@@ -22,6 +30,7 @@ def start() -> None:
     say = (lambda line: atexit.register(_say, line)) if wants_gpu else _say
     skip, old, new = (os.environ.get(name, "").split() for name in (SKIP_VARIABLE, OLD_VARIABLE, NEW_VARIABLE))
     state.patch_for_runner(skip, old, new, say)
+    _share_the_scripts_age()
     if wants_gpu:
         # spaCy imports thinc on its way in. Then the switch waits for spaCy, as a user's own call would.
         hooks.after_import("thinc", lambda: None if "spacy" in sys.modules else _require_gpu())
@@ -37,6 +46,24 @@ def _say(line: str) -> None:
         if not _has_spoken[0]:
             _has_spoken[0] = 1
             state.say_on_stderr(line)
+
+
+def _share_the_scripts_age() -> None:
+    """A worker that is sent a script's functions by value, as joblib's are, never sees the evidence."""
+
+    def tell_children(namespace: periods.Namespace, period: int) -> None:
+        if namespace.get("__name__") == "__main__":
+            os.environ[SCRIPT_VARIABLE] = f"{period}{namespace.get('__file__', '')}"
+
+    parents, main = os.environ.get(SCRIPT_VARIABLE, ""), vars(sys.modules["__main__"])
+    process = sys.modules.get("multiprocessing.process")
+    is_worker = process is not None and process.current_process().name != "MainProcess"
+    if parents[1:] or (parents and is_worker):  # else it would be taken for this Python's own `-c`
+        periods.known[parents[1:] or "__main__"] = periods.Code(int(parents[0]))
+        evidence.wake(int(parents[0]))
+    periods.on_change.append(tell_children)
+    if periods.code_of(main).period:
+        tell_children(main, periods.code_of(main).period)
 
 
 def _share_uses() -> Callable[[], None]:

@@ -18,6 +18,7 @@ from . import (
     NEW_VARIABLE,
     OLD_VARIABLE,
     REPORT_VARIABLE,
+    SCRIPT_VARIABLE,
     SKIP_VARIABLE,
 )
 from .process import become
@@ -98,6 +99,7 @@ def _resolved(command: List[str], is_explicit: bool) -> List[str]:
 def _environment(options: argparse.Namespace) -> Dict[str, str]:
     environment = dict(os.environ)
     environment.pop(ANNOUNCED_VARIABLE, None)
+    environment.pop(SCRIPT_VARIABLE, None)
     others = environment.get("PYTHONPATH")
     environment["PYTHONPATH"] = _STARTUP + os.pathsep + others if others else _STARTUP
     environment[GPU_VARIABLE] = "1" if options.gpu else ""

@@ -19,17 +19,11 @@ from .._doctor.report.text import as_text, plain
 from .._patch import state
 from .._patch.libraries import LIBRARIES
 from .._patch.old_code import periods, restored
-from .._patch.old_code.rows import CHANGED
 
-_MISSING_NAME = re.compile(
-    r"module '([\w.]+)' has no attribute '(\w+)'|cannot import name '(\w+)' from '([\w.]+)'|No module named '([\w.]+)'"
-)
 _SETUPTOOLS = {"pkg_resources": "setuptools<81", "distutils": "setuptools"}
 
 
-def explain(error: BaseException, frames: TracebackType) -> None:
-    if not isinstance(error, Exception):
-        return
+def explain(error: Exception, frames: TracebackType) -> None:
     log = "".join(traceback.format_exception(type(error), error, frames))
     lines = _name_the_setuptools(error) or _offer_to_call_it_old(error, frames) or _ask_the_doctor(log)
     if lines:
@@ -47,19 +41,23 @@ def _offer_to_call_it_old(error: Exception, frames: TracebackType) -> List[str]:
     """This is for an error that old code is spared, in code that showed no sign of age."""
     on = [each for library in LIBRARIES for each in library.repairs if each.name in restored.repairs_on]
     text = "\n".join(str(each) for each in (error, error.__cause__, error.__context__) if each)
-    is_cured = any(each.symptom and re.search(each.symptom, text) for each in on)
-    for owner, name, imported, origin, module in _MISSING_NAME.findall(text):
-        entry = restored.active.get(module or f"{owner or origin}.{name or imported}")
-        is_cured |= entry is not None and entry.row.is_restored and entry.row.kind != CHANGED
-    namespaces = [frame.f_globals for frame, _ in traceback.walk_tb(frames) if "__name__" in frame.f_globals]
-    users = [each for each in namespaces if not periods.code_of(each).is_dated]
-    if not is_cured or not users or periods.code_of(users[-1]).period == periods.OLD:
+    named = [each for each in restored.active.values() if _names(text, each.leaf)]
+    suspects = [each.refused_to for each in named if each.row.is_restored]
+    if any(each.symptom and re.search(each.symptom, text) for each in on):
+        namespaces = [frame.f_globals for frame, _ in traceback.walk_tb(frames)]
+        last = [each for each in namespaces if not periods.code_of(each).is_dated][-1:]
+        suspects += [each.get("__name__", "") for each in last if periods.code_of(each).period != periods.OLD]
+    if not any(suspects):
         return []
-    name = printable(str(users[-1]["__name__"]).partition(".")[0])
+    name = printable(next(filter(None, suspects)).partition(".")[0])
     return [
         f"arrayshim: older libraries allowed this, but {name} was taken for new code. If it is old, say so:",
         f"    {_python()} -m arrayshim run --old {shlex.quote(name)} -- COMMAND",
     ]
+
+
+def _names(text: str, name: str) -> bool:
+    return any(f"{name}{quote}" in text for quote in "'`")
 
 
 def _ask_the_doctor(log: str) -> List[str]:

@@ -90,13 +90,16 @@ def test_a_plain_use_makes_all_of_a_module_old(write, command):
 
 
 def test_an_old_package_that_was_imported_before_the_patch(write):
-    source = "from numpy import bool as kept, long\nimport numpy as np\ndef f():\n    return long is int, np.bool is bool"
+    source = "from numpy import long\nimport numpy as np\ndef f():\n    return long is int, np.bool is bool"
     code = "import old, arrayshim; arrayshim.patch(); print(old.f()); arrayshim.unpatch(); print(old.f())"
     assert printed(run("-c", code, path=[write({**OLD_PACKAGE, "old.py": source})])) == "(True, True)\n(False, False)\n"
 
 
 def test_evidence_in_one_module_speaks_for_its_package(write):
-    files = {"pack/__init__.py": "import numpy as np\nnp.int", "pack/b.py": "import numpy as np\nprint(np.bool is bool)"}
+    files = {
+        "pack/__init__.py": "import numpy as np\nnp.int",
+        "pack/b.py": "import numpy as np\nprint(np.bool is bool)",
+    }
     code = "import pack.b, numpy; print(numpy.bool is bool)"
     assert printed(under_runner("-c", code, path=[write(files)])) == "True\nFalse\n"
 

@@ -19,7 +19,7 @@ class Edits:
         self._undo: List[Callable[[], object]] = []
 
     def set(self, owner: Any, name: str, value: Any) -> None:
-        previous = vars(owner).get(name, _ABSENT)
+        previous = attributes_of(owner).get(name, _ABSENT)
         _put(owner, name, value)
         self._undo.append(lambda: _put(owner, name, previous))
 
@@ -48,6 +48,14 @@ class Edits:
             self._undo.pop()()
 
 
+def attributes_of(owner: Any) -> Dict[str, Any]:
+    """Return what ``vars`` would, or nothing, without loading a lazy module."""
+    try:
+        return vars(owner) if issubclass(type(owner), type) else object.__getattribute__(owner, "__dict__")
+    except AttributeError:
+        return {}
+
+
 def _put(owner: Any, name: str, value: Any) -> None:
     with unlocked(owner):
         delattr(owner, name) if value is _ABSENT else setattr(owner, name, value)
@@ -72,9 +80,6 @@ def _wrapped(original: Function, wrapper: Function) -> Function:
 
 def _rebind(name: str, old: Function, new: Function) -> None:
     for module in list(sys.modules.values()):
-        try:
-            names = object.__getattribute__(module, "__dict__")  # getattr would load a lazy module
-        except AttributeError:
-            continue
+        names = attributes_of(module)
         if names.get(name) is old:
             names[name] = new

@@ -6,11 +6,11 @@ from types import FrameType, ModuleType
 from typing import Any, Callable, Dict, List, Set
 
 from ..._base.muting import muted
-from ..engine.edits import Edits
+from ..engine.edits import Edits, attributes_of
 from ..engine.module_classes import own_class_of
 from . import caches
 from .restored import active, module_named
-from .rows import CHANGED
+from .rows import CHANGED, MISSING
 
 Lookup = Callable[[str], Any]
 
@@ -23,9 +23,10 @@ def serve(edits: Edits, owner: str, module: ModuleType) -> None:
         return
     _served[id(module)] = module
     edits.on_undo(lambda: _served.pop(id(module)))
-    own = vars(module).get("__getattr__")
+    own = attributes_of(module).get("__getattr__")
     is_still_given = functools.lru_cache(maxsize=None)(lambda name: own is not None and _gives(own, name))
-    otherwise: Lookup = own or functools.partial(getattr, ModuleType(module.__name__))  # which raises the usual error
+    empty = ModuleType(attributes_of(module)["__name__"])  # it raises the usual error
+    otherwise: Lookup = own or functools.partial(getattr, empty)
     explained: Set[str] = set()  # the lost names whose next error is for old code
 
     def for_old_code(name: str) -> Any:
@@ -33,7 +34,9 @@ def serve(edits: Edits, owner: str, module: ModuleType) -> None:
         frame = sys._getframe().f_back
         if name == "__path__" and frame is not None and _is_importing_from_package(frame):
             return []
-        if entry is None or entry.row.kind == CHANGED or is_still_given(name) or not entry.is_for(frame):
+        if entry is None or entry.row.kind == CHANGED or (entry.row.kind == MISSING and is_still_given(name)):
+            raise AttributeError(name)
+        if not entry.is_for(frame):
             raise AttributeError(name)
         if not entry.row.is_restored:
             explained.add(name)
@@ -58,7 +61,7 @@ def serve(edits: Edits, owner: str, module: ModuleType) -> None:
     if sys.version_info < (3, 7):  # noqa: UP036  # a module's __getattr__ is not asked yet
         edits.set(own_class_of(edits, module), "__getattr__", staticmethod(lookup))
         return
-    added = {"__getattr__", "__dir__"} - set(vars(module))
+    added = {"__getattr__", "__dir__"} - set(attributes_of(module))
     edits.set(module, "__getattr__", lookup)
     if "__dir__" in added and own is None:
         edits.set(module, "__dir__", functools.partial(_names_without, module, added))

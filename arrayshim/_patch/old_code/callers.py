@@ -1,6 +1,7 @@
 """Finds the code that asks for a name, and whether it uses the name or only probes for it."""
 
 import functools
+import opcode
 import sys
 from types import CodeType, FrameType
 from typing import Optional, Tuple
@@ -12,12 +13,14 @@ USE = "use"  # it is written out, with no guard
 LOOK_UP = "look-up"  # by getattr or import_module, which may be on behalf of other code
 HIDDEN = "hidden"  # by compiled code that the frame has called
 PROBE = "probe"
+HIDDEN_PROBE = "hidden probe"
 
 # These only pass a request on.
 _MESSENGERS = {"importlib", "importlib.util", "importlib._bootstrap", "importlib._bootstrap_external", "pickle"}
 _MESSENGERS |= {"_frozen_importlib", "_frozen_importlib_external"}
 _AGENTS = ("_pytest.monkeypatch", "mock.mock", "pkgutil", "unittest.mock")  # they probe for what old code names
 _FORWARDERS = ("__getattr__", "__getattribute__")
+_LOADS = {opcode.opmap.get(name) for name in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")}
 _IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
 
 
@@ -45,6 +48,12 @@ def users_frame() -> Optional[FrameType]:
     while frame is not None and (periods.is_ours(frame.f_globals) or frame.f_globals.get("__name__") in _MESSENGERS):
         frame = frame.f_back
     return frame
+
+
+def asks_by_itself(frame: FrameType, name: str) -> bool:
+    """Return whether a request is a frame's own, and not that of compiled code which it has called, such as pickle."""
+    code, offset = frame.f_code, frame.f_lasti
+    return code.co_code[offset] in _LOADS or _how(code, offset, name) not in (HIDDEN, HIDDEN_PROBE)
 
 
 def is_importing(frame: FrameType) -> bool:
@@ -96,4 +105,6 @@ def _how(code: CodeType, offset: int, name: str) -> str:
         if called in ("getattr", "import_module", "import__"):
             how, errors = LOOK_UP, {"AttributeError"} if called == "getattr" else _IMPORT_ERRORS
     # A broad `except` around a call is no sign that the caller knows what compiled code will ask for.
-    return PROBE if caught & errors or (how != HIDDEN and caught & ANY_ERROR) else how
+    if how == HIDDEN:
+        return HIDDEN_PROBE if caught & errors else HIDDEN
+    return PROBE if caught & (errors | ANY_ERROR) else how

@@ -8,7 +8,7 @@ from types import FrameType, ModuleType
 from typing import Any, Dict, Optional
 
 from ..engine.module_classes import own_class_of
-from . import caches, periods
+from . import caches, callers, periods
 from .restored import Restored
 from .rows import CHANGED
 
@@ -57,7 +57,7 @@ class _ModuleAttribute:
         code = periods.known.get(namespace.get("__file__")) or periods.code_of(namespace)
         if value is not self._todays or (self._is_changed and code.period < self._entry.period):
             return value  # what a program has put there is for everyone
-        if not self._is_changed and not self._entry.is_for(frame):
+        if not (callers.asks_by_itself(frame, self._name) if self._is_changed else self._entry.is_for(frame)):
             return value
         caches.count(namespace, self._entry.owner, module)
         return self._entry.use()

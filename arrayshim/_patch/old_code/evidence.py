@@ -6,10 +6,11 @@ import re
 import sys
 from contextlib import suppress
 from types import CodeType, ModuleType
-from typing import Any, Callable, Deque, Dict, Iterable, List, Sequence, Set, Tuple
+from typing import Any, Callable, Deque, Dict, Iterable, List, Optional, Sequence, Set, Tuple
 
 from ..._base.muting import muted
 from ..engine import hooks
+from ..engine.edits import attributes_of
 from . import caches, covers, periods, restored, stars
 from .periods import Namespace
 from .restored import Restored, active
@@ -22,12 +23,12 @@ _MOST_PIECES = 20  # of one namespace's code that wait for a library's import. A
 
 
 class _Piece:
-    def __init__(self, namespace: Namespace, codes: Sequence[CodeType]) -> None:
+    def __init__(self, namespace: Namespace, codes: Sequence[CodeType], stars_run: Optional[List[str]]) -> None:
         from .mentions import words_in  # not at the top, as a program of today's packages alone never comes here
 
-        self.namespace, self.codes = namespace, codes
-        modules = dict(namespace)
-        self.modules = {name: _name_of(each) for name, each in modules.items() if issubclass(type(each), ModuleType)}
+        self.namespace, self.codes, self.stars_run = namespace, codes, stars_run
+        modules = {name: value for name, value in dict(namespace).items() if issubclass(type(value), ModuleType)}
+        self.modules = {name: str(attributes_of(module).get("__name__")) for name, module in modules.items()}
         self.words = {word for code in codes for word in words_in(code)}
         self.words.update(*(self.modules[name].split(".") for name in self.words & self.modules.keys()))
 
@@ -38,12 +39,16 @@ _oldest = periods.TODAY  # of the code that has turned up
 _has_prompt = False
 
 
-def examine(namespace: Namespace, codes: Sequence[CodeType]) -> None:
-    """Look for removed names in code: now for the libraries that are loaded, and for the others as they are."""
-    piece = _Piece(namespace, codes)
+def examine(namespace: Namespace, codes: Sequence[CodeType], stars_run: Optional[List[str]]) -> None:
+    """Look for removed names in code: now for the libraries that are loaded, and for the others as they are.
+
+    ``stars_run`` is None for a module that has imported nothing yet. Else it has the modules from which earlier code
+    with these globals has imported ``*``.
+    """
+    piece, code = _Piece(namespace, codes, stars_run), periods.code_of(namespace)
     _pieces.setdefault(periods.key_of(namespace), collections.deque(maxlen=_MOST_PIECES)).append(piece)
-    if piece.words & ARRAY_PACKAGES or any(name.partition(".")[0] in ARRAY_PACKAGES for name in piece.modules.values()):
-        wake(periods.code_of(namespace).period)
+    if code.is_settled or ARRAY_PACKAGES & {*piece.words, *(name.split(".")[0] for name in piece.modules.values())}:
+        wake(code.period)
     _weigh(piece, active.values())
 
 
@@ -87,10 +92,6 @@ def forget() -> None:
     _pieces.clear()
 
 
-def _name_of(module: ModuleType) -> str:
-    return str(object.__getattribute__(module, "__dict__").get("__name__"))  # getattr would load a lazy module
-
-
 def _weigh(piece: _Piece, entries: Iterable[Restored]) -> None:
     named = [each for each in list(entries) if each.leaf in piece.words]
     code = periods.code_of(piece.namespace)
@@ -109,6 +110,10 @@ def _weigh(piece: _Piece, entries: Iterable[Restored]) -> None:
                 is_removed = entry.row.kind != CHANGED or set(mention.keywords) & set(entry.row.keywords.split())
                 if is_removed and entry.period > code.period and _tells(entry) and mention.is_plain():
                     periods.mark(piece.namespace, entry.period)
+    if piece.stars_run is not None:
+        _rebind_imported(piece.namespace)
+        for inner in piece.codes:
+            stars.catch_up(piece.namespace, inner, piece.stars_run)
 
 
 def _tells(entry: Restored) -> bool:
@@ -142,7 +147,7 @@ def _cover_in(module: str, entry: Restored) -> None:
 def _on_evidence(namespace: Namespace, period: int) -> None:
     wake(period)
     caches.withdraw()
-    rebind_imported(namespace)
+    _rebind_imported(namespace)
     warned: List[Tuple[Any, ...]] = [each for each in namespace.get("__warningregistry__", ()) if type(each) is tuple]
     for repair, pattern in WARNINGS_OF_LOSS.items():
         for text, _, line in warned:
@@ -155,11 +160,11 @@ def _on_evidence(namespace: Namespace, period: int) -> None:
                 )
 
 
-def rebind_imported(namespace: Namespace) -> None:
+def _rebind_imported(namespace: Namespace) -> None:
     """Give old code the old meaning of what it has already imported by name."""
     period = periods.code_of(namespace).period
-    for entry in [each for each in list(active.values()) if each.leaf in namespace and each.period <= period]:
-        todays = getattr(sys.modules.get(entry.owner), "__dict__", {}).get(entry.leaf, covers.ABSENT)
+    for entry in [each for each in list(active.values()) if each.period <= period and each.leaf in namespace]:
+        todays = attributes_of(sys.modules.get(entry.owner)).get(entry.leaf, covers.ABSENT)
         if entry.row.kind != MISSING and entry.row.is_restored and namespace[entry.leaf] is todays:
             entry.edits.set_item(namespace, entry.leaf, entry.value())
 

@@ -5,11 +5,11 @@ import importlib
 import re
 import sys
 from types import ModuleType
-from typing import List, Optional, Sequence, Set, Tuple
+from typing import Any, List, Optional, Sequence, Set, Tuple
 
 from ..._base.muting import muted
 from ..engine import hooks
-from ..engine.edits import Edits
+from ..engine.edits import Edits, attributes_of
 from ..engine.patch import Catalog, Repair
 from . import attributes, caches, evidence, modules, periods, restored, stars, watching
 from .restored import IMPORT_ONLY, Restored, active
@@ -120,13 +120,13 @@ def _is_absent(row: Name) -> bool:
 
 def _serve_attributes(edits: Edits, owner: str) -> None:
     package, _, child = owner.rpartition(".")
-    bound = vars(sys.modules[package]).get(child) if sys.modules.get(package) else None
-    if isinstance(bound, ModuleType) and bound is not sys.modules.get(owner):
+    bound: Any = attributes_of(sys.modules.get(package)).get(child)
+    if issubclass(type(bound), ModuleType) and bound is not sys.modules.get(owner):
         # cupy.cuda.runtime is one module as an attribute, and another as an import.
         attributes.serve(edits, owner, bound)
 
     def serve() -> None:
-        if not modules.is_proxy(sys.modules[owner]):  # which serves its own rows
+        if issubclass(type(sys.modules[owner]), ModuleType) and not modules.is_proxy(sys.modules[owner]):
             attributes.serve(edits, owner, sys.modules[owner])
 
     edits.on_undo(functools.partial(hooks.cancel, owner, serve))

@@ -167,7 +167,7 @@ def _proxy_for(target: ModuleType) -> type:
                 raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
             entry = active.get(f"{self.__name__}.{name}")
             if entry is None or (entry.row.is_module and hasattr(target, name)):
-                return _as_old_code(target, name)
+                return _part_of(self.__name__, target, name)
             if not entry.row.is_restored:
                 raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}. {entry.row.why_not}")
             return entry.use()
@@ -190,8 +190,10 @@ def _proxy_for(target: ModuleType) -> type:
     return Proxy
 
 
-def _as_old_code(target: ModuleType, name: str) -> Any:
-    return eval("getattr(target, name)", periods.as_code_of(periods.OLD), {"target": target, "name": name})
+def _part_of(proxy: str, target: ModuleType, name: str) -> Any:
+    value = eval("getattr(target, name)", periods.as_code_of(periods.OLD), {"target": target, "name": name})
+    is_submodule = isinstance(value, ModuleType) and value.__name__ == f"{target.__name__}.{name}"
+    return _proxy_named(f"{proxy}.{name}") if is_submodule and _rows_under(f"{proxy}.{name}") else value
 
 
 def _rows_under(owner: str) -> List[str]:

@@ -44,7 +44,7 @@ def code_of(namespace: Namespace) -> Code:
     if isinstance(key, str):
         known[key] = code
         if namespace.get("__name__") == "__main__":  # Python takes its __file__ away before the exit handlers run
-            known["__main__"] = code
+            known.setdefault("__main__", code)
     return code
 
 

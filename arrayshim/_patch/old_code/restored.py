@@ -26,6 +26,7 @@ class Restored:
     _value: Any = _UNFETCHED
     _is_recorded = False
     is_covered = False
+    refused_to = ""  # the module of unknown age that last probed for it
 
     def __init__(self, row: Name, folder: str, repair: str, period: int, is_evidence: bool, edits: Edits) -> None:
         self.row, self.folder, self.repair, self.edits = row, folder, repair, edits
@@ -36,9 +37,11 @@ class Restored:
     def is_for(self, frame: Optional[FrameType]) -> bool:
         """Return whether the code that asks gets the old name. If that shows it to be old, it is so from now on."""
         namespace, how = callers.request_of(frame, self.leaf, self.period)
-        if how == callers.PROBE or (how == callers.HIDDEN and self.row.is_member):
-            return False
         code = periods.code_of(namespace)
+        if how not in (callers.USE, callers.LOOK_UP) and (how != callers.HIDDEN or self.row.is_member):
+            if not code.is_dated:
+                self.refused_to = str(namespace.get("__name__"))
+            return False
         if code.is_settled and code.period < self.period:
             return False
         if self.is_evidence and (how == callers.USE or (how == callers.LOOK_UP and not code.is_dated)):

@@ -3,13 +3,12 @@
 import builtins
 import functools
 import sys
-from contextlib import suppress
 from types import CodeType, FrameType, FunctionType
 from typing import Any, Callable, Dict, Iterator, List, Optional
 
 from ..._base.muting import muted
-from ..engine.edits import Edits
-from . import caches, evidence, modules, periods, stars
+from ..engine.edits import Edits, attributes_of
+from . import caches, evidence, modules, periods
 from .periods import Namespace
 
 _last_seen: Dict[Any, CodeType] = {}
@@ -31,10 +30,9 @@ def examine_what_is_loaded() -> None:
             _notice(frame, is_running=True)
         frame = frame.f_back
     for module in list(sys.modules.values()):
-        with suppress(AttributeError):
-            namespace = object.__getattribute__(module, "__dict__")  # getattr would load a lazy module
-            if isinstance(namespace.get("__file__"), str) and not periods.code_of(namespace).is_dated:
-                _examine_functions(namespace)
+        namespace = attributes_of(module)
+        if isinstance(namespace.get("__file__"), str) and not periods.code_of(namespace).is_dated:
+            _examine_functions(namespace)
 
 
 class _ImportGate:
@@ -73,10 +71,7 @@ def _notice(frame: FrameType, is_running: bool = False) -> None:
         _last_seen[key] = frame.f_code
         if "get_ipython" in namespace:
             _shells.watch(namespace)
-        evidence.examine(namespace, [frame.f_code])
-        if is_running:
-            evidence.rebind_imported(namespace)
-            stars.catch_up(namespace, frame.f_code, [])
+        evidence.examine(namespace, [frame.f_code], [] if is_running else None)
     if frame.f_code.co_filename.startswith(("<stdin", "<python-input", "<console")):
         evidence.expect_anything()
 
@@ -85,8 +80,7 @@ def _examine_functions(namespace: Namespace) -> None:
     """This is for a module whose own code has gone, having run before the patch, or having imported nothing."""
     if not evidence.has_examined(namespace):
         functions = [each.__code__ for each in _functions_in(namespace) if each.__globals__ is namespace]
-        evidence.examine(namespace, functions)
-        evidence.rebind_imported(namespace)
+        evidence.examine(namespace, functions, [])
 
 
 def _functions_in(namespace: Namespace, is_class: bool = False) -> Iterator[FunctionType]:
@@ -125,8 +119,7 @@ class _Shells:
                 code = compile(cell, name, "exec", getattr(ast, "PyCF_ALLOW_TOP_LEVEL_AWAIT", 0), dont_inherit=True)
         except (SyntaxError, ValueError):  # IPython reports it
             return cell
-        evidence.examine(self._namespace, [code])
-        stars.catch_up(self._namespace, code, self._stars)
+        evidence.examine(self._namespace, [code], self._stars)
         return cell
 
 

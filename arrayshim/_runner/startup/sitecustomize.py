@@ -115,11 +115,11 @@ def _start():
 
 def _explain_failure():
     """Python has printed the traceback by now, and nothing here can change the exit status."""
-    traceback = getattr(sys, "last_traceback", None)
-    if traceback is not None and traceback.tb_frame.f_back is None and not hasattr(sys, "ps1"):
+    error, traceback = getattr(sys, "last_value", None), getattr(sys, "last_traceback", None)
+    if isinstance(error, Exception) and traceback and traceback.tb_frame.f_back is None and not hasattr(sys, "ps1"):
         from arrayshim._runner.failure import explain
 
-        explain(sys.last_value, traceback)
+        explain(error, traceback)
 
 
 def _prepare():
