@@ -1,10 +1,12 @@
 """What CuPy has removed or changed."""
 
-from ...old_code.rows import Name, aliases, defined, lost, made_private, module, moved
+from ...old_code.rows import Name, aliases, changed, defined, lost, made_private, members, module, moved
 
 _LIBRARIES = "cupy_backends.cuda.libs"
 _FRONTEND = "NVIDIA's cuDNN Frontend"
 _NO_CUDNN = "CuPy 14 has no bindings for cuDNN. Turn off the program's use of cuDNN, or go back to CuPy 13."
+_CONVERSIONS = dict.fromkeys(("__complex__", "__float__", "__int__"), "cupy.ndarray.item")
+_NO_REFERENCES = "CUDA 12 has no texture references. Port the kernel to texture objects, or use CuPy 11 with CUDA 11."
 
 ROWS = [
     module("6.7", "cupy.internal", "cupy._core.internal", "cupy._core.internal cupy.core.internal"),
@@ -26,6 +28,26 @@ ROWS = [
     *moved("7.8", "cupy.cuda.compiler", "tempfile", "TemporaryDirectory"),
     *defined("7.8", "cupy.cuda.runtime", "cuda", errorInvalidValue="1", errorMemoryAllocation="2"),
     Name("cupy.core._AxisError", "7.8", "numpy.exceptions.AxisError", "numpy.exceptions.AxisError numpy.AxisError"),
+    *made_private("7.8", "cupyx.linalg.sparse", "solve"),
+    *made_private("7.8", "cupyx.scipy.fft", "fft"),
+    *made_private("7.8", "cupyx.scipy.fftpack", "fft"),
+    *made_private("7.8", "cupyx.scipy.sparse.linalg", "solve"),
+    *moved("7.8", "cupy.core", "cupy", "conj imag real"),
+    *moved(
+        "7.8",
+        "cupy.core.core",
+        "cupy._core",
+        "ReductionKernel bitwise_and bitwise_or bitwise_xor create_comparison dot equal greater greater_equal invert "
+        "left_shift less less_equal matmul not_equal right_shift tensordot_core ufunc",
+    ),
+    *moved("7.8", "cupy.core.core", "cupy._core._carray", "CArray CIndexer Indexer"),
+    *moved("7.8", "cupy.math.arithmetic", "cupy", "conj"),
+    *moved("7.8", "cupy.misc", "cupy", "may_share_memory shares_memory"),
+    *moved("7.8", "cupyx.scipy.special.statistics", "cupyx.scipy.special", "ndtr"),
+    *moved("7.8", "cupyx.scipy.sparse.util", "cupyx.scipy.sparse._sputils", "validateaxis"),
+    *aliases("7.8", "cupy", numpy="numpy"),
+    *aliases("7.8", "cupy.random", sample_="cupy.random._sample"),
+    *members([Name("cupy.RawModule.cubin_path", "7.8", "cupy.RawModule.file_path", "cupy.RawModule.file_path")]),
     # CuPy 9
     *made_private("8.0", "cupy", "core io manipulation"),
     *made_private("8.0", "cupy.fft", "fft"),
@@ -47,15 +69,14 @@ ROWS = [
     *made_private("9.6", "cupyx.scipy.signal", "bsplines signaltools"),
     *made_private("9.6", "cupyx.scipy.linalg", "decomp_lu solve_triangular special_matrices"),
     *made_private("9.6", "cupyx.scipy.stats", "distributions"),
-    *aliases("11.6", "cupy", bool="bool", complex="complex", float="float", int="int"),
+    *moved("9.6", "cupyx.scipy.linalg.special_matrices", "cupy", "tri tril triu"),
+    *aliases("9.6", "cupy.cuda.stream", BaseStream="cupy.cuda.stream._BaseStream"),
+    *changed(aliases("11.6", "cupy", bool="bool")),
+    *aliases("11.6", "cupy", complex="complex", float="float", int="int"),
     *defined("11.6", "cupy.testing", "testing", gpu=""),
     *lost("9.6", "cupy.MachAr", "cupy.finfo", "NumPy, whose class it was, has deleted it. Use cupy.finfo."),
-    *lost(
-        "11.6",
-        "cupy.cuda.texture.TextureReference",
-        "cupy.cuda.texture.TextureObject",
-        "CUDA 12 has no texture references. Port the kernel to texture objects, or use CuPy 11 with CUDA 11.",
-    ),
+    *lost("11.6", "cupy.cuda.texture.TextureReference", "cupy.cuda.texture.TextureObject", _NO_REFERENCES),
+    *defined("11.6", "cupy.cuda.device", "cuda", cusolver_enabled="True"),
     # CuPy 13
     *defined("12.3", "cupy.cuda", "compile", compile_with_cache="cupy.RawModule"),
     *defined("12.3", "cupy.cuda.compiler", "compile", compile_with_cache="cupy.RawModule"),
@@ -75,6 +96,15 @@ ROWS = [
     module("13.6", "cupy.prof", "cupyx.profiler", ".prof"),
     *moved("13.6", "cupyx.scipy.linalg", "cupy", "tri tril triu"),
     *defined("13.6", "cupy.cuda.compiler", "compile", get_cache_dir="the variable CUPY_CACHE_DIR"),
+    *moved("13.6", "cupy.cuda.compiler", "cupy._environment", "get_rocm_path"),
+    *changed(defined("13.6", "cupy", "conversions", array="cupy.asarray"), "cupy-copy"),
+    *changed(defined("13.6", "cupy", "conversions", arange="cupy.arange"), "cupy-scalars"),
+    *changed(members(defined("13.6", "cupy.ndarray", "conversions", **_CONVERSIONS)), "cupy-scalars"),
+    *changed(members(defined("9.6", "cupy.ndarray", "conversions", fill="cupy.ndarray.fill")), "cupy-scalars"),
+    *(
+        module("14.2", name, f"import {name}", name)._replace(loaded_until=until)
+        for name, until in {"cupy.cublas": "11.6", "cupyx.jit": "13.6"}.items()
+    ),
     *lost("13.6", "cupy.cudnn cupyx.cudnn", _FRONTEND, _NO_CUDNN, is_module=True),
     Name("cupy.cuda.cudnn", "13.6", _FRONTEND, "", is_module=True, why_not=_NO_CUDNN, loaded_until="7.8"),
     *lost("13.6", "cupy.array_api", "cupy", "It had an array type of its own. Use cupy itself.", is_module=True),
