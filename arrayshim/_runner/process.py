@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 import sys
 from contextlib import suppress
 from typing import Callable, Dict, List, NamedTuple, Optional
@@ -28,6 +27,8 @@ def become(command: List[str], environment: Dict[str, str]) -> int:
 
 def supervise(command: List[str], environment: Dict[str, str]) -> Ended:
     """Runs the command as a child, and outlives it."""
+    import subprocess  # not at the top, as most commands are not children
+
     children: "List[subprocess.Popen[bytes]]" = []
     too_early: List[int] = []
 

@@ -15,7 +15,7 @@ from ..children import run, under_runner
 
 BY_NAME = {each.name: each for each in LIBRARIES}
 # These are past their last version, yet a name of that spelling can be reached.
-STILL_THERE = {"cupy.cuda.nccl", "numba.float_", "numpy.core.defchararray"}
+STILL_THERE = {"cupy.cuda.nccl", "numba.float_", "numba.core.types.float_", "numpy.core.defchararray"}
 
 
 def survey(name, *options):

@@ -3,12 +3,13 @@
 import sys
 import threading
 from types import ModuleType
-from typing import Any, Callable, Dict, List
+from typing import Any, Callable, Dict, List, Set
 
 Callback = Callable[[], None]
 
 _before: Dict[str, List[Callback]] = {}
 _after: Dict[str, List[Callback]] = {}
+_packages: Set[str] = set()  # of the modules that are waited for
 
 
 def before_import(name: str, callback: Callback) -> None:
@@ -42,6 +43,7 @@ def cancel(name: str, callback: Callback) -> None:
                 del waiting[name]
     if not _before and not _after and _FINDER in sys.meta_path:
         sys.meta_path.remove(_FINDER)
+        _packages.clear()
 
 
 def find_after(finder: Any, name: str, path: Any = None, target: Any = None) -> Any:
@@ -54,6 +56,7 @@ def find_after(finder: Any, name: str, path: Any = None, target: Any = None) -> 
 
 def _wait(waiting: Dict[str, List[Callback]], name: str, callback: Callback) -> None:
     waiting.setdefault(name, []).append(callback)
+    _packages.add(name.partition(".")[0])
     if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
 
@@ -68,8 +71,7 @@ class _Finder(threading.local):
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         is_awaited = name in _before or name in _after
-        is_above = "." not in name and any(each.startswith(f"{name}.") for each in [*_before, *_after])
-        if self.searching == name or not (is_awaited or is_above):  # a later finder may start the search again
+        if not (is_awaited or name in _packages) or self.searching == name:  # a later finder may search again
             return None
         self.searching = name
         try:

@@ -93,14 +93,15 @@ class _Member:
             is_old = code.period >= self._entry.period
         found = self._entry.use() if is_old else self.todays
         if found is ABSENT:
-            found = self._inherited(owner or type(instance))
+            found = self._inherited(instance, owner or type(instance))
         return found.__get__(instance, owner) if hasattr(found, "__get__") else found
 
-    def _inherited(self, owner: type) -> Any:
+    def _inherited(self, instance: Any, owner: type) -> Any:
         found = real_member(owner, self._entry.leaf, after=self._owner)
         if found is ABSENT:
             name = owner.__name__ if owner.__flags__ & 1 << 9 else f"{owner.__module__}.{owner.__name__}"
-            raise AttributeError(f"{name!r} object has no attribute {self._entry.leaf!r}")
+            subject = f"type object {name!r}" if instance is None else f"{name!r} object"
+            raise AttributeError(f"{subject} has no attribute {self._entry.leaf!r}")
         return found
 
 

@@ -6,17 +6,17 @@ import re
 import sys
 from contextlib import suppress
 from types import CodeType, ModuleType
-from typing import Any, Callable, Deque, Dict, Iterable, List, Optional, Sequence, Set, Tuple
+from typing import Any, Callable, Deque, Dict, Iterable, List, Optional, Sequence, Tuple
 
 from ..._base.muting import muted
 from ..engine import hooks
 from ..engine.edits import attributes_of
 from . import caches, covers, periods, restored, stars
+from .distributions import LIBRARIES
 from .periods import Namespace
 from .restored import Restored, active
 from .rows import CHANGED, MISSING
 
-ARRAY_PACKAGES: Set[str] = set()  # old code that imports none of these has no use for changed behaviour
 WARNINGS_OF_LOSS: Dict[str, str] = {}  # for a repair: today's warning, where it would have given another result
 
 _MOST_PIECES = 20  # of one namespace's code that wait for a library's import. A notebook keeps bringing more
@@ -47,7 +47,8 @@ def examine(namespace: Namespace, codes: Sequence[CodeType], stars_run: Optional
     """
     piece, code = _Piece(namespace, codes, stars_run), periods.code_of(namespace)
     _pieces.setdefault(periods.key_of(namespace), collections.deque(maxlen=_MOST_PIECES)).append(piece)
-    if code.is_settled or ARRAY_PACKAGES & {*piece.words, *(name.split(".")[0] for name in piece.modules.values())}:
+    # Old code that imports no array library has no use for changed behaviour.
+    if code.is_settled or LIBRARIES & {*piece.words, *(name.split(".")[0] for name in piece.modules.values())}:
         wake(code.period)
     _weigh(piece, active.values())
 

@@ -11,7 +11,7 @@ from ..._base.muting import muted
 from ..engine import hooks
 from ..engine.edits import Edits, attributes_of
 from ..engine.patch import Catalog, Repair
-from . import attributes, caches, evidence, modules, periods, restored, stars, watching
+from . import attributes, caches, distributions, evidence, modules, periods, restored, stars, watching
 from .restored import IMPORT_ONLY, Restored, active
 from .rows import CHANGED, MISSING, Name
 
@@ -34,11 +34,12 @@ class Library(Catalog):
         self.name = folder.rpartition(".")[2]
         self._module = "sys" if is_replaced or self.name == "python" else self.name  # that the table waits for
         self._before_numpy_2, self._is_replaced = before_numpy_2, is_replaced
+        self._absence: Optional[str] = None
         repairs = [each._replace(steps={self._module: "", **each.steps}) for each in repairs]
         super().__init__(title, folder, repairs)
         evidence.WARNINGS_OF_LOSS.update({each.name: each.warning for each in repairs if each.warning})
         if self.name != "python":
-            evidence.ARRAY_PACKAGES.add(self.name)
+            distributions.LIBRARIES.add(self.name)
             stars.not_exported[self.name] = set(not_in_star.split())
 
     def rows(self) -> List[Name]:
@@ -50,7 +51,13 @@ class Library(Catalog):
             return sys.version_info[:2]
         return numbers(str(vars(sys.modules[self._module]).get("__version__", "")))  # a user's folder may have its name
 
+    def why_absent(self, module: str) -> Optional[str]:
+        if self._absence is None:
+            self._absence = super().why_absent(self._module) or ""
+        return self._absence or None
+
     def begin(self, edits: Edits) -> None:
+        self._absence = None
         edits.on_undo(self._end)
         _libraries_on.add(self)
         if len(_libraries_on) == 1:

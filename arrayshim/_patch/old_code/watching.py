@@ -9,6 +9,7 @@ from typing import Any, Callable, Dict, Iterator, List, Optional
 from ..._base.muting import muted
 from ..engine.edits import Edits, attributes_of
 from . import caches, evidence, modules, periods
+from .distributions import LIBRARIES
 from .periods import Namespace
 
 _last_seen: Dict[Any, CodeType] = {}
@@ -29,7 +30,7 @@ def examine_what_is_loaded() -> None:
         if frame.f_code.co_name == "<module>" and not periods.code_of(frame.f_globals).is_dated:
             _notice(frame, is_running=True)
         frame = frame.f_back
-    for module in list(sys.modules.values()):
+    for module in list(sys.modules.values()) if LIBRARIES & sys.modules.keys() else ():
         namespace = attributes_of(module)
         if isinstance(namespace.get("__file__"), str) and not periods.code_of(namespace).is_dated:
             _examine_functions(namespace)
@@ -46,14 +47,18 @@ class _ImportGate:
     def __call__(self) -> Callable[..., Any]:
         if modules.lent.names:
             modules.take_back()
-        frame = sys._getframe().f_back
-        if frame is None or not self._is_on:
+        try:
+            frame = sys._getframe(1)
+        except ValueError:  # no Python code is running
+            return self._usual
+        if not self._is_on:
             return self._usual
         is_module = frame.f_code.co_name == "<module>"
         if is_module and caches.placed:
             caches.withdraw()
-        if not periods.code_of(frame.f_globals).is_dated:
-            _notice(frame) if is_module else _examine_functions(frame.f_globals)
+        namespace = frame.f_globals
+        if not (periods.known.get(namespace.get("__file__")) or periods.code_of(namespace)).is_dated:
+            _notice(frame) if is_module else _examine_functions(namespace)
         return self._usual
 
     def __reduce__(self) -> str:
