@@ -1,17 +1,16 @@
 """What a library's repairs for old code are written with."""
 
 import functools
-import operator
 from contextlib import suppress
-from types import FunctionType, MethodType
-from typing import Any, Callable, Optional, Tuple
+from typing import Any, Callable, Optional
 
 from ..engine.edits import Edits
 from . import caches, callers, evidence, periods, usage
-from .covers import ABSENT, real_member
+from .covers import real_member
 from .periods import Namespace
 from .restored import active, repairs_on
 from .rows import CHANGED
+from .stand_ins import StandIn
 
 __all__ = ["Change", "is_old", "like", "original", "real_member", "restored", "when_old"]
 
@@ -37,12 +36,12 @@ class Change:
 
 def like(todays: Any) -> Callable[[Callable[..., Any]], Any]:
     """Decorate the old version of a function that is still there, so that it passes for today's in all but calls."""
-    return lambda function: functools.update_wrapper(_StandIn(function), todays, updated=())
+    return lambda function: functools.update_wrapper(StandIn(function), todays, updated=())
 
 
 def original(value: Any) -> Any:
     """Return what today's library has in the place of a stand-in or a cache, and anything else as it is."""
-    return value.__wrapped__ if type(value) is _StandIn else caches.module_behind(value)
+    return value.__wrapped__ if type(value) is StandIn else caches.module_behind(value)
 
 
 def is_old(namespace: Optional[Namespace] = None) -> bool:
@@ -76,27 +75,3 @@ def when_old(edits: Edits, callback: Callable[[], None]) -> None:
 
 def _place_of(function: Any) -> str:
     return f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
-
-
-class _StandIn(functools.partial):
-    __wrapped__: Any
-
-    def __get__(self, instance: Any, owner: Any = None) -> Any:
-        """It becomes a method only if the original would."""
-        is_method = instance is not None and type(self.__wrapped__) is FunctionType
-        return MethodType(self, instance) if is_method else self
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(vars(self).get("__wrapped__", ABSENT), name)
-
-    def __eq__(self, other: object) -> bool:
-        return original(other) is self.__wrapped__
-
-    def __hash__(self) -> int:
-        return hash(self.__wrapped__)
-
-    def __repr__(self) -> str:
-        return repr(self.__wrapped__)
-
-    def __reduce__(self) -> Tuple[Any, ...]:
-        return operator.getitem, ((self.__wrapped__,), 0)

@@ -7,12 +7,13 @@ that does nothing with that name but read attributes.
 import gc
 import sys
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, Dict, Iterator, List, NamedTuple, Optional, Set, Tuple
+from typing import Any, Dict, Iterator, List, NamedTuple, Optional, Tuple
 
 from ..engine.module_classes import own_class_of
 from . import periods
 from .periods import Namespace
 from .restored import active
+from .stand_ins import StandIn
 
 _HOT = 1000  # slow look-ups, which together take about as long as it does to check that a cache is safe
 _REACH_GLOBALS = {"eval", "exec", "globals", "locals", "vars"}
@@ -61,22 +62,27 @@ def _is_closed(namespace: Namespace) -> bool:
     return not is_importing and (not is_prompt or "get_ipython" in namespace)
 
 
-def _attributes_read(namespace: Namespace, name: str) -> Optional[Set[str]]:
-    """Return the attributes that code reads of a global, or None if it may do anything else with it."""
-    from .bytecode import GLOBAL_LOADS, listing_of, nested_in
+def _attributes_read(namespace: Namespace, name: str) -> Optional[Dict[str, bool]]:
+    """Return the attributes that code reads of a global, each with whether it is only ever called.
 
-    wanted = set()
+    Return None if the code may do anything else with that global.
+    """
+    from .bytecode import CALLS, GLOBAL_LOADS, listing_of, nested_in
+
+    wanted: Dict[str, bool] = {}
     for code in {code for outer in _code_with(namespace) for code in nested_in(outer)}:
         if _REACH_GLOBALS & set(code.co_names):
             return None
         if name in code.co_names:
             listing = listing_of(code)
+            callees = {listing.callee_of(i) for i, each in enumerate(listing.instructions) if each.opname in CALLS}
             for position, each in enumerate(listing.instructions):
                 if each.opname in GLOBAL_LOADS and each.argval == name:
                     attributes = listing.attributes_after(position)
                     if not attributes or attributes[0] in ("__dict__", "__class__"):
                         return None
-                    wanted.add(attributes[0])
+                    is_called = position in callees and len(attributes) == 1
+                    wanted[attributes[0]] = wanted.get(attributes[0], True) and is_called
     return wanted
 
 
@@ -90,7 +96,7 @@ def _code_with(namespace: Namespace) -> Iterator[CodeType]:
             frames.append(frame.f_back)
 
 
-def _cache_of(owner: str, module: ModuleType, period: int, wanted: Set[str]) -> ModuleType:
+def _cache_of(owner: str, module: ModuleType, period: int, wanted: Dict[str, bool]) -> ModuleType:
     cache = ModuleType(module.__name__)
     held, asking = vars(cache), {"module": module, **periods.as_code_of(period)}
 
@@ -99,14 +105,15 @@ def _cache_of(owner: str, module: ModuleType, period: int, wanted: Set[str]) -> 
         is_restored = entry is not None and entry.period <= period
         value = eval("getattr(module, name)", asking, {"name": name}) if is_restored else getattr(module, name)
         if is_restored or name in vars(module):  # else it may warn each time
-            held[name] = value
-            if wanted <= held.keys():
+            # A stand-in's disguise takes time, and one that is only called needs none.
+            held[name] = value.func if wanted.get(name) and isinstance(value, StandIn) else value
+            if wanted.keys() <= held.keys():
                 held.pop("__getattr__", None)  # Python's quickest look-up is only for modules without one
         return value
 
     held.update((name, value) for name, value in dict(vars(module)).items() if f"{owner}.{name}" not in active)
     held.update(__getattr__=__getattr__, __dir__=lambda: dir(module), __cached_module__=module)
-    for name in wanted - held.keys():
+    for name in wanted.keys() - held.keys():
         entry = active.get(f"{owner}.{name}")
         if entry is not None and entry.period <= period and entry.is_quiet():
             __getattr__(name)

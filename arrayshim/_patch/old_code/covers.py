@@ -4,15 +4,19 @@ A look-up through one takes longer, so none is put in place before some code may
 """
 
 from sys import _getframe
-from types import FrameType, ModuleType
-from typing import Any, Dict, Optional
+from types import ModuleType
+from typing import Any, Callable, Dict, Optional
 
 from ..engine.module_classes import own_class_of
 from . import caches, callers, periods
 from .restored import Restored
 from .rows import CHANGED
 
+Binder = Callable[[Any, Optional[type]], Any]
+
 ABSENT: Any = object()
+
+_known = periods.known
 
 
 def cover(entry: Restored, owner: Any) -> None:
@@ -54,7 +58,7 @@ class _ModuleAttribute:
         except ValueError:  # no Python code is running
             return self._todays
         namespace = frame.f_globals
-        code = periods.known.get(namespace.get("__file__")) or periods.code_of(namespace)
+        code = _known.get(namespace.get("__file__")) or periods.code_of(namespace)
         if value is not self._todays or (self._is_changed and code.period < self._entry.period):
             return value  # what a program has put there is for everyone
         if not (callers.asks_by_itself(frame, self._name) if self._is_changed else self._entry.is_for(frame)):
@@ -75,26 +79,24 @@ class _Member:
     """It has returned before the method runs, so tracebacks and warnings show no frame of it."""
 
     def __init__(self, entry: Restored, owner: type, todays: Any) -> None:
-        self._entry, self._owner, self.todays = entry, owner, todays
+        self._entry, self._owner, self.todays, self._period = entry, owner, todays, entry.period
+        self._bind_todays = _binder(todays)
+        self._bind_old: Optional[Binder] = None
         self._is_changed = entry.row.kind == CHANGED
 
     def __get__(self, instance: Any, owner: Optional[type] = None) -> Any:
         try:
-            frame: Optional[FrameType] = _getframe(1)
+            namespace = _getframe(1).f_globals
+            period = (_known.get(namespace.get("__file__")) or periods.code_of(namespace)).period
         except ValueError:  # no Python code is running
-            frame = None
-        if not self._is_changed:
-            is_old = self._entry.is_for(frame)
-        elif frame is None:
-            is_old = False
-        else:
-            namespace = frame.f_globals
-            code = periods.known.get(namespace.get("__file__")) or periods.code_of(namespace)
-            is_old = code.period >= self._entry.period
-        found = self._entry.use() if is_old else self.todays
-        if found is ABSENT:
-            found = self._inherited(instance, owner or type(instance))
-        return found.__get__(instance, owner) if hasattr(found, "__get__") else found
+            return _binder(real_member(owner or type(instance), self._entry.leaf))(instance, owner)
+        if period >= self._period or (not self._is_changed and self._entry.is_for(_getframe(1))):
+            if self._bind_old is None:
+                self._bind_old = _binder(self._entry.use())
+            return self._bind_old(instance, owner)
+        if self.todays is ABSENT:
+            return _binder(self._inherited(instance, owner or type(instance)))(instance, owner)
+        return self._bind_todays(instance, owner)
 
     def _inherited(self, instance: Any, owner: type) -> Any:
         found = real_member(owner, self._entry.leaf, after=self._owner)
@@ -103,6 +105,10 @@ class _Member:
             subject = f"type object {name!r}" if instance is None else f"{name!r} object"
             raise AttributeError(f"{subject} has no attribute {self._entry.leaf!r}")
         return found
+
+
+def _binder(member: Any) -> Binder:
+    return getattr(member, "__get__", None) or (lambda instance, owner: member)
 
 
 class _DataMember(_Member):
