@@ -13,7 +13,7 @@ FLOAT_COUNT = Change("numpy-calls", "numpy.linspace with a float for num", "int(
 FLOAT_INDICES = Change("numpy-calls", "numpy.delete with floats for indices", "integers")
 AXIS_PAST_END = Change("numpy-calls", "numpy.expand_dims with an axis past the end", "axis=-1")
 NAN_THRESHOLD = Change("numpy-calls", "numpy.set_printoptions(threshold=nan)", "threshold=sys.maxsize")
-ITERATOR = Change("numpy-calls", "stacking an iterator", "a list")
+ITERATOR = Change("numpy-calls", "the stacking of an iterator", "a list")
 ARRAY_BY_NAME = Change("numpy-calls", "numpy.reshape(a=)", "the array by position")
 
 

@@ -14,7 +14,7 @@ from .scalars import ONE_ELEMENT
 
 COPY = Change("numpy-copy", "numpy.array(copy=False)", "numpy.asarray")
 OLD_PROTOCOL = Change("numpy-copy", "an __array__ that takes no copy", "__array__(self, dtype=None, copy=None)")
-WRAPPING = Change("numpy-promotion", "an array of Python integers that do not fit its dtype", "astype")
+WRAPPING = Change("numpy-promotion", "the wrapping of Python integers in numpy.array", "astype")
 
 _ALWAYS_COPIED = (list, tuple, float, int) if int(np.__version__.partition(".")[0]) >= 2 else ()
 _array: Function = np.array

@@ -10,11 +10,14 @@ PLANE = Change("numpy-calls", "numpy.cross of vectors in the plane", "a[..., 0] 
 REAL = Change("numpy-calls", "real results of numpy.linalg.eig and eigvals", "their .real")
 VECTORS = Change("numpy-calls", "numpy.linalg.solve for a stack of vectors", "solve(a, b[..., None])[..., 0]")
 
+# Names that have a stand-in are slow to look up in their module.
+_cross, _eig, _eigvals, _solve = np.cross, np.linalg.eig, np.linalg.eigvals, np.linalg.solve
+
 
 @like(np.cross)
 def cross(a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: Any = None) -> Any:
     try:
-        return np.cross(a, b, axisa, axisb, axisc, axis)
+        return _cross(a, b, axisa, axisb, axisc, axis)
     except ValueError as error:
         if "3-dimensional vectors" not in str(error):
             raise
@@ -25,7 +28,7 @@ def cross(a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axi
             raise
     if a.shape[-1] == b.shape[-1]:
         return np.asarray(a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0])
-    return np.cross(_in_space(a), _in_space(b), axisc=axisc)
+    return _cross(_in_space(a), _in_space(b), axisc=axisc)
 
 
 def _in_space(vectors: np.ndarray) -> np.ndarray:
@@ -34,13 +37,13 @@ def _in_space(vectors: np.ndarray) -> np.ndarray:
 
 @like(np.linalg.eig)
 def eig(a: Any) -> Any:
-    found = np.linalg.eig(a)
+    found = _eig(a)
     return type(found)(*(part.real for part in found)) if _were_real(a, found[0]) else found
 
 
 @like(np.linalg.eigvals)
 def eigvals(a: Any) -> Any:
-    values = np.linalg.eigvals(a)
+    values = _eigvals(a)
     return values.real if _were_real(a, values) else values
 
 
@@ -52,5 +55,5 @@ def _were_real(a: Any, values: Any) -> bool:
 def solve(a: Any, b: Any) -> Any:
     """Today ``b`` is a vector only if it has one axis. It was a stack of them if it had one fewer than ``a``."""
     if getattr(a, "ndim", None) != 2 and np.ndim(a) - 1 == np.ndim(b) > 1 and VECTORS.applies():
-        return np.linalg.solve(a, np.expand_dims(b, -1))[..., 0]
-    return np.linalg.solve(a, b)
+        return _solve(a, np.expand_dims(b, -1))[..., 0]
+    return _solve(a, b)

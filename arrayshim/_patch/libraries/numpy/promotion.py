@@ -20,15 +20,17 @@ Function = Callable[..., Any]
 _COVERED = (np.int8, np.int16, np.int32, np.uint8, np.uint16, np.uint32, np.uint64)
 _LIMITS: Dict[type, Tuple[int, int]] = {kind: (np.iinfo(kind).min, np.iinfo(kind).max) for kind in _COVERED}
 # For each type, and each type of the other operand: the limits of today's result, where that is a covered type.
-_LIMITS_BESIDE = {
+_LIMITS_BESIDE: Dict[type, Dict[type, Tuple[int, int]]] = {
     kind: {
-        other: _LIMITS[np.result_type(kind, other).type]
-        for other in (*_COVERED, bool, np.bool_)
-        if np.result_type(kind, other).type in _LIMITS
+        other: _LIMITS[result]
+        for other in (*_COVERED, bool, np.bool_, int)
+        for result in [kind if other is int else np.result_type(kind, other).type]
+        if result in _LIMITS
     }
     for kind in _COVERED
 }
 _MOST_BITS = 65  # a larger shift or exponent overflows no more surely
+_value = operator.index  # which is faster than int
 
 
 def _real(name: str) -> Dict[type, Function]:
@@ -40,36 +42,37 @@ def _covered_base(scalar: Any) -> type:
 
 
 def _binary(name: str, apply: Function, exactly: Function, is_reflected: bool) -> Function:
-    real = _real(name)
+    reals = _real(name)
+    by_kind = {kind: (real, _LIMITS_BESIDE[kind]) for kind, real in reals.items()}
+    remember = _each_was_wide if apply is divmod else was_wide
 
-    def method(self: Any, other: Any, *modulus: Any) -> Any:
-        kind, others_kind = type(self), type(other)
-        if modulus or kind not in real:
-            return real[_covered_base(self)](self, other, *modulus)
-        if others_kind is int:
-            low, high = _LIMITS[kind]
-            is_wide, fits = True, low <= other <= high
-        elif others_kind in _LIMITS_BESIDE[kind]:
-            low, high = _LIMITS_BESIDE[kind][others_kind]
-            is_wide, fits = id(self) in were_wide or id(other) in were_wide, True
-        else:
-            return real[kind](self, other)
+    def method(self: Any, other: Any, modulus: Any = None) -> Any:
+        if type(self) not in by_kind or modulus is not None:
+            return reals[_covered_base(self)](self, other, *([] if modulus is None else [modulus]))
+        real, limits = by_kind[type(self)]
+        if type(other) not in limits:
+            return real(self, other)
+        low, high = limits[type(other)]
+        mine, theirs = _value(self), other if type(other) is int else int(other)
+        is_wide = theirs is other or id(self) in were_wide or id(other) in were_wide
         try:
-            exact = exactly(int(other), int(self)) if is_reflected else exactly(int(self), int(other))
+            exact = exactly(theirs, mine) if is_reflected else exactly(mine, theirs)
         except (ZeroDivisionError, ValueError):  # as for a negative shift
             exact = None
-        if fits and exact is not None and low <= exact <= high:
-            result = real[kind](self, other)
-            if not is_wide or result is NotImplemented:
-                return result
-            return tuple(map(was_wide, result)) if type(result) is tuple else was_wide(result)
-        if is_wide and not (fits and exact is None) and PROMOTION.is_on:
+        if exact is not None and low <= exact <= high and low <= theirs <= high:
+            return remember(real(self, other)) if is_wide else real(self, other)
+        if is_wide and (exact is not None or not low <= theirs <= high) and PROMOTION.is_on:
             old = _as_of_old(apply, *((other, self) if is_reflected else (self, other)))
             if old is not NotImplemented and PROMOTION.applies():
                 return old
-        return _on_callers_line(real[kind], self, other)
+        result = _on_callers_line(real, self, other)
+        return remember(result) if is_wide and exact is None else result
 
     return method
+
+
+def _each_was_wide(pair: Any) -> Any:
+    return pair if pair is NotImplemented else tuple(map(was_wide, pair))
 
 
 def _unary(name: str, apply: Function) -> Function:
@@ -102,7 +105,7 @@ def _as_of_old(apply: Function, left: Any, right: Any) -> Any:
 
 def _with_old_type(number: Any) -> Any:
     if type(number) is int:
-        return np.array(number)[()]
+        return np.int64(number) if -(2**63) <= number < 2**63 else np.uint64(number) if 0 < number < 2**64 else number
     if id(number) not in were_wide:
         return number
     return np.float64(number) if type(number) is np.uint64 else np.int64(number)

@@ -7,7 +7,7 @@ import numpy as np
 from ...old_code.api import Change, like
 from .retrying import Function, retrying
 
-RAGGED = Change("numpy-ragged", "an array of ragged lists", "numpy.array(..., dtype=object)")
+RAGGED = Change("numpy-ragged", "arrays of ragged lists", "numpy.array(..., dtype=object)")
 
 
 def is_about_ragged(error: Exception) -> bool:
@@ -47,7 +47,6 @@ savez, savez_compressed = _mending_first(np.savez), _mending_first(np.savez_comp
 
 append = retrying(np.append, ragged_arguments)
 array_split = retrying(np.array_split, ragged_arguments)
-atleast_1d = retrying(np.atleast_1d, ragged_arguments)
 insert = retrying(np.insert, ragged_arguments)
 shape = retrying(np.shape, ragged_arguments)
 size = retrying(np.size, ragged_arguments)

@@ -57,7 +57,7 @@ ROWS = [
         "1.23",
         "numpy",
         "ragged",
-        "append array_equal array_split atleast_1d insert savez savez_compressed shape size",
+        "append array_equal array_split insert savez savez_compressed shape size",
         "numpy-ragged",
     ),
     *_changed("1.23", "numpy", "arguments", "save", "numpy-calls numpy-ragged"),

@@ -48,8 +48,10 @@ _MADE_PRIVATE = (
 _CORE = [
     *(
         module("1.26", f"numpy.core.{name}", "numpy", f"numpy._core.{name}")
-        for name in ("_asarray", "_exceptions", "_methods", "_type_aliases", "_ufunc_config", "memmap")
+        for name in ("_asarray", "_exceptions", "_methods", "_type_aliases", "_ufunc_config")
     ),
+    module("1.26", "numpy.core.memmap", "numpy", "."),
+    *moved("1.26", "numpy.core.memmap", "numpy", "memmap"),
     *moved("1.26", "numpy.core", "numpy._core", "defchararray"),  # it now needs an import of its own
     module("1.26", "numpy.core.umath_tests", "numpy.einsum", "numpy._core._umath_tests"),
     *aliases("1.26", "numpy.core", char="numpy.char", rec="numpy.rec", chararray="numpy.char.chararray"),
@@ -140,6 +142,7 @@ ROWS = [
     *_also_in("numpy.matrixlib.defmatrix", "mat"),
     module("2.2", "numpy.compat", "Python's own str, bytes and os", ".compat")._replace(loaded_until="1.26"),
     module("2.2", "numpy.compat.py3k", "Python's own str, bytes and os", ".compat"),
+    *moved("2.3", "numpy.polynomial.polyutils", "numpy.exceptions", "RankWarning"),
     module("2.3", "numpy.fft.helper", "numpy.fft", "numpy.fft._helper"),
     module("2.3", "numpy.linalg.linalg", "numpy.linalg", "numpy.linalg._linalg"),
 ]

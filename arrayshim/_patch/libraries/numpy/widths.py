@@ -9,7 +9,7 @@ from typing import Any, Dict
 
 from ...old_code.api import Change
 
-PROMOTION = Change("numpy-promotion", "a narrow scalar that overflows beside a Python number", "int(x) or float(x)")
+PROMOTION = Change("numpy-promotion", "the widening of scalars beside Python numbers", "int(x) or float(x)")
 
 _FEWEST_TO_PRUNE = 1024
 
