@@ -123,6 +123,7 @@ imported("numpy.compat.py3k", "asbytes_nested")(["a", ["b"]]) == [b"a", [b"b"]]
 np.compat.isfileobj(open(np.__file__, "rb")) and not np.compat.isfileobj(io.BytesIO())
 imported("numpy.dual", "det")(np.eye(2)) == 1 and same(imported("numpy.dual", "fft")([1, 1]), [2, 0])
 imported("numpy.lib.function_base", "_ureduce") and imported("numpy.lib.function_base", "trapz")([1, 3]) == 2
+np.lib.unique(M, return_inverse=True)[1].shape == (6,)
 same(np.lib.pad([1], 1, "constant"), [0, 1, 0]) and np.lib.index_tricks.nd_grid is type(np.mgrid).__base__
 same(np.lib.stride_tricks.broadcast_to(1, 2), [1, 1]) and np.lib.arraysetops.in1d([[1]], [1]).shape == (1,)
 np.isnan(imported("numpy.core.numeric", "NaN")) and imported("numpy.core.fromnumeric", "product")([2, 3]) == 6
@@ -158,6 +159,7 @@ np.can_cast(255, "u1") and np.can_cast(127, "i1") and np.can_cast(1.5, "f4")
 not (np.can_cast(128, "i1") or np.can_cast(-1, "u8") or np.can_cast(1.5, int))
 np.genfromtxt(text("a 2"), dtype=None).tolist() == (b"a", 2)
 same(np.loadtxt(text("a 2"), converters={0: {b"a": 7}.get}), [7, 2])
+same(np.loadtxt(["1.0e+01 2.5"], "i4"), [10, 2], "i4") and raises(ValueError, lambda: np.loadtxt(["1 x"], "i4"))
 same(np.loadtxt(text("1, 2"), delimiter=", "), [1, 2])
 same(np.loadtxt(text("a b\\nc"), str, delimiter="\\n"), ["a b", "c"])
 same(np.linspace(0, 1, 3.9), [0, 0.5, 1]) and same(np.logspace(0, 1, num=2.0), [1, 10])  # 1.16
@@ -216,6 +218,8 @@ u8(200) + u8(100) == 44 and u8(u8(200) + 0) + u8(100) == 44 and ~u8(1) == 254
 raises(ValueError, lambda: u8(2) ** -1) and u8(2) // 0 == 0
 same(after(np.array([1, 2], "u1"), lambda image: image.__iadd__(image.max() - 1)), [2, 3], "u1")
 same(np.array([-1, 300], "u1"), [255, 44]) and same(np.asarray(200, np.int8), -56)
+same(np.full(1, -1, "u2"), [65535], "u2") and same(np.full_like(np.ones(1, "i1"), 200), [-56])
+(u8(1) % 0) - u8(5) == -5
 """
 
 GROUPS = {

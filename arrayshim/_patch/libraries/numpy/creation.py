@@ -14,7 +14,7 @@ from .scalars import ONE_ELEMENT
 
 COPY = Change("numpy-copy", "numpy.array(copy=False)", "numpy.asarray")
 OLD_PROTOCOL = Change("numpy-copy", "an __array__ that takes no copy", "__array__(self, dtype=None, copy=None)")
-WRAPPING = Change("numpy-promotion", "the wrapping of Python integers in numpy.array", "astype")
+WRAPPING = Change("numpy-promotion", "the wrapping of Python integers in a new array", "astype")
 
 _ALWAYS_COPIED = (list, tuple, float, int) if int(np.__version__.partition(".")[0]) >= 2 else ()
 _array: Function = np.array
@@ -52,6 +52,12 @@ def _elements(error: Exception, args: List[Any], kwargs: Dict[str, Any]) -> bool
     return (RAGGED if is_about_ragged(error) else ONE_ELEMENT).applies() and data.becomes(objects)
 
 
+def _filling(error: Exception, args: List[Any], kwargs: Dict[str, Any]) -> bool:
+    fill = Argument(args, kwargs, 1, "fill_value")
+    is_refused = type(fill.value) is int and "out of bounds for" in str(error)
+    return is_refused and WRAPPING.applies() and fill.becomes(np.array(fill.value))
+
+
 @like(np.array)
 def array(object: Any, dtype: Any = None, **options: Any) -> Any:
     try:
@@ -82,4 +88,5 @@ def _converting(function: Function) -> Function:
 
 
 asarray, asanyarray = _converting(np.asarray), _converting(np.asanyarray)
+full, full_like = retrying(np.full, _filling), retrying(np.full_like, _filling)
 nan_to_num = retrying(np.nan_to_num, copy_if_needed)

@@ -42,17 +42,15 @@ REMOVED_SPELLINGS = {
     name: np.dtype(code).type for code, names in _CODES_OF_REMOVED_SPELLINGS.items() for name in names.split()
 }
 
-_DTYPES = [np.dtype(code) for code in np.typecodes["All"] if code not in "nN"]
+_DTYPES = [np.dtype(code) for code in np.typecodes["All"]]
 
 typeDict: Dict[Any, type] = {
-    **{dtype.char: dtype.type for dtype in _DTYPES},
+    **{code: np.dtype(code).type for code in np.typecodes["All"]},
     **{dtype.num: dtype.type for dtype in _DTYPES},
     **{f"{dtype.kind}{dtype.itemsize}": dtype.type for dtype in _DTYPES if dtype.kind in "bfcmM"},
     **{f"{kind}{size}": np.dtype(f"{kind}{size}").type for kind in "iu" for size in (1, 2, 4, 8)},
     **{name: kind for name, kind in np.sctypeDict.items() if type(name) is str},
     **REMOVED_SPELLINGS,
-    "p": np.intp,
-    "P": np.uintp,
 }
 
 

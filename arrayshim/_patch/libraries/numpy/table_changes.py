@@ -52,6 +52,7 @@ ROWS = [
     # Making arrays
     *_changed("1.23", "numpy", "creation", "array asanyarray asarray", _CREATION),
     *_changed("1.26", "numpy", "creation", "nan_to_num", "numpy-copy"),
+    *_changed("2.0", "numpy", "creation", "full full_like", "numpy-promotion"),
     *_changed("1.26", "numpy.ma", "masking", _MASKING, "numpy-copy"),
     *_changed(
         "1.23",

@@ -2,10 +2,12 @@
 
 from typing import List
 
-from ...old_code.rows import MISSING, Name, aliases, defined, module, moved
+from ...old_code.rows import MISSING, Name, aliases, defined, module
+from . import table_changes
 from .table_names import TOP
 
 _AT_TOP = {row.name[len("numpy.") :]: row for row in TOP}
+_STAND_INS = {row.name: row.source for row in table_changes.ROWS}
 
 
 def _also_in(owner: str, names: str, last: str = "") -> List[Name]:
@@ -24,6 +26,12 @@ def _also_in(owner: str, names: str, last: str = "") -> List[Name]:
         )
         for row in rows
     ]
+
+
+def _moved(last: str, owner: str, new_owner: str, names: str) -> List[Name]:
+    """Return rows for moved names. One whose meaning has changed too gets its stand-in."""
+    paths = {name: f"{new_owner}.{name}" for name in names.split()}
+    return [Name(f"{owner}.{name}", last, path, _STAND_INS.get(path, path)) for name, path in paths.items()]
 
 
 def _private(last: str, owner: str, source: str, names: str) -> List[Name]:
@@ -51,8 +59,8 @@ _CORE = [
         for name in ("_asarray", "_exceptions", "_methods", "_type_aliases", "_ufunc_config")
     ),
     module("1.26", "numpy.core.memmap", "numpy", "."),
-    *moved("1.26", "numpy.core.memmap", "numpy", "memmap"),
-    *moved("1.26", "numpy.core", "numpy._core", "defchararray"),  # it now needs an import of its own
+    *_moved("1.26", "numpy.core.memmap", "numpy", "memmap"),
+    *_moved("1.26", "numpy.core", "numpy._core", "defchararray"),  # it now needs an import of its own
     module("1.26", "numpy.core.umath_tests", "numpy.einsum", "numpy._core._umath_tests"),
     *aliases("1.26", "numpy.core", char="numpy.char", rec="numpy.rec", chararray="numpy.char.chararray"),
     *_also_in("numpy.core", f"{_NUMERIC} MAXDIMS NAN PINF compare_chararrays fastCopyAndTranspose format_parser"),
@@ -68,7 +76,7 @@ _CORE = [
 _LIB = [
     *(module("1.26", f"numpy.lib.{name}", "numpy", f"numpy.lib._{name}_impl") for name in _MADE_PRIVATE.split()),
     module("1.19", "numpy.lib.financial", "numpy_financial", ".financial"),
-    *moved(
+    *_moved(
         "1.26",
         "numpy.lib",
         "numpy",
@@ -96,10 +104,12 @@ _LIB = [
     *_also_in("numpy.lib.shape_base", "get_array_wrap row_stack", "1.26"),
     *_also_in("numpy.lib.type_check", "asfarray asscalar"),
     *_also_in("numpy.lib.utils", _UTILITIES),
-    *moved("1.26", "numpy.lib.npyio", "numpy", "fromregex genfromtxt load loadtxt save savetxt savez savez_compressed"),
-    *moved("1.26", "numpy.lib.shape_base", "numpy", "vstack"),
-    *moved("1.26", "numpy.lib.stride_tricks", "numpy", "broadcast_arrays broadcast_shapes broadcast_to"),
-    *moved("1.26", "numpy.lib.utils", "numpy", "issubdtype"),
+    *_moved(
+        "1.26", "numpy.lib.npyio", "numpy", "fromregex genfromtxt load loadtxt save savetxt savez savez_compressed"
+    ),
+    *_moved("1.26", "numpy.lib.shape_base", "numpy", "vstack"),
+    *_moved("1.26", "numpy.lib.stride_tricks", "numpy", "broadcast_arrays broadcast_shapes broadcast_to"),
+    *_moved("1.26", "numpy.lib.utils", "numpy", "issubdtype"),
     *_private("1.26", "numpy.lib.npyio", "numpy.lib._npyio_impl", "BagObj zipfile_factory"),
     *_private("1.26", "numpy.lib.stride_tricks", "numpy.lib._stride_tricks_impl", "DummyArray _broadcast_shape"),
     *_private(
@@ -132,9 +142,9 @@ ROWS = [
         for name in ("generator", "mt19937", "pcg64", "philox", "sfc64")
     ),
     module("1.24", "numpy.dual", "numpy.linalg and numpy.fft", "."),
-    *moved("1.24", "numpy.dual", "numpy", "i0"),
-    *moved("1.24", "numpy.dual", "numpy.fft", "fft fft2 fftn ifft ifft2 ifftn"),
-    *moved(
+    *_moved("1.24", "numpy.dual", "numpy", "i0"),
+    *_moved("1.24", "numpy.dual", "numpy.fft", "fft fft2 fftn ifft ifft2 ifftn"),
+    *_moved(
         "1.24", "numpy.dual", "numpy.linalg", "cholesky det eig eigh eigvals eigvalsh inv lstsq norm pinv solve svd"
     ),
     *_also_in("numpy.matlib", f"{_NUMERIC} NAN PINF asfarray asscalar in1d mat row_stack trapz"),
@@ -142,7 +152,7 @@ ROWS = [
     *_also_in("numpy.matrixlib.defmatrix", "mat"),
     module("2.2", "numpy.compat", "Python's own str, bytes and os", ".compat")._replace(loaded_until="1.26"),
     module("2.2", "numpy.compat.py3k", "Python's own str, bytes and os", ".compat"),
-    *moved("2.3", "numpy.polynomial.polyutils", "numpy.exceptions", "RankWarning"),
+    *_moved("2.3", "numpy.polynomial.polyutils", "numpy.exceptions", "RankWarning"),
     module("2.3", "numpy.fft.helper", "numpy.fft", "numpy.fft._helper"),
     module("2.3", "numpy.linalg.linalg", "numpy.linalg", "numpy.linalg._linalg"),
 ]

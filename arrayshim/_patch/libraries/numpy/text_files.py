@@ -1,6 +1,7 @@
 """The readers of text files. Those that were removed were genfromtxt with other defaults."""
 
 import os
+import re
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,9 @@ from ...old_code.api import Change, like
 
 BYTES = Change("numpy-calls", "text read as bytes by numpy.loadtxt or genfromtxt", 'encoding="bytes"')
 DELIMITER = Change("numpy-calls", "numpy.loadtxt with a newline or several characters as delimiter", "numpy.genfromtxt")
+TRUNCATED = Change("numpy-calls", "numpy.loadtxt of floats as integers", "numpy.loadtxt(...).astype(int)")
 
+_FLOAT_REFUSED = re.compile(r"could not convert string '[-+ .\deE]+'")
 _IS_NUMPY_2 = int(np.__version__.partition(".")[0]) >= 2
 _UNIT_SEPARATOR = "\x1f"
 
@@ -56,7 +59,21 @@ def loadtxt(
     if isinstance(delimiter, str) and (len(delimiter) > 1 or delimiter in ("\n", "\r")) and DELIMITER.applies():
         fname = [_text(line).rstrip("\r\n").replace(delimiter, _UNIT_SEPARATOR) for line in _lines(fname, kwargs)]
         delimiter = _UNIT_SEPARATOR
-    return np.loadtxt(fname, dtype, comments, delimiter, *args, **kwargs)
+    try:
+        return np.loadtxt(fname, dtype, comments, delimiter, *args, **kwargs)
+    except ValueError as error:
+        is_plain = np.dtype(dtype).kind in "iu" and not args and not kwargs.get("converters")
+        can_reread = isinstance(fname, (str, os.PathLike, list))
+        if not (is_plain and can_reread and _FLOAT_REFUSED.match(str(error)) and TRUNCATED.applies()):
+            raise
+    return np.loadtxt(fname, dtype, comments, delimiter, *args, **{**kwargs, "converters": _integer})
+
+
+def _integer(field: Any) -> int:
+    try:
+        return int(field)
+    except ValueError:
+        return int(float(field))
 
 
 def _lines(source: Any, options: Any) -> Any:
