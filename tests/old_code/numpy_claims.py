@@ -219,6 +219,7 @@ raises(ValueError, lambda: u8(2) ** -1) and u8(2) // 0 == 0
 same(after(np.array([1, 2], "u1"), lambda image: image.__iadd__(image.max() - 1)), [2, 3], "u1")
 same(np.array([-1, 300], "u1"), [255, 44]) and same(np.asarray(200, np.int8), -56)
 same(np.full(1, -1, "u2"), [65535], "u2") and same(np.full_like(np.ones(1, "i1"), 200), [-56])
+same(np.array([[-1], [2 ** 64 - 2]], "u8"), [[2 ** 64 - 1], [2 ** 64 - 2]])
 (u8(1) % 0) - u8(5) == -5
 """
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from ..children import run, under_runner
+from ..children import output_of, run, under_runner
 from .numpy_claims import GROUPS, claims_in, program
 
 VERSION = tuple(map(int, re.findall(r"\d+", np.__version__)[:2]))
@@ -106,3 +106,17 @@ if __name__ == "__main__":
     result = under_runner("test_elder.py", path=[tmp_path], PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     assert "1 failed, 2 passed, 1 skipped" in result.stdout, result.stdout + result.stderr
     assert "::test_fails_as_it_raises_nothing" in result.stdout
+
+
+@needs_numpy_2
+def test_unpatch_gives_back_the_operators_and_the_names_of_dtypes():
+    code = """
+import warnings, arrayshim, numpy as np
+warnings.simplefilter("ignore")
+before = dict(vars(np.uint8)), dict(vars(np.ndarray)), list(np.sctypeDict)
+arrayshim.patch(old=["__main__"], quiet=True)
+print(np.uint8(200) + 100, np.dtype("float_"))
+arrayshim.unpatch()
+print(np.uint8(200) + 100, before == (dict(vars(np.uint8)), dict(vars(np.ndarray)), list(np.sctypeDict)))
+"""
+    assert output_of(code).split() == ["300", "float64", "44", "True"]

@@ -27,29 +27,40 @@ def copy_if_needed(error: Exception, args: List[Any], kwargs: Dict[str, Any]) ->
     return is_refused and COPY.applies() and copy.becomes(None)
 
 
-def _elements(error: Exception, args: List[Any], kwargs: Dict[str, Any]) -> bool:
-    """Mend data that is ragged, has arrays in the place of numbers, is too large, or has an old ``__array__``."""
-    data, dtype = Argument(args, kwargs, 0, "a"), Argument(args, kwargs, 1, "dtype")
-    if "unexpected keyword argument 'copy'" in str(error):  # NumPy excuses that only in a function named __array__
+def _data(error: Exception, args: List[Any], kwargs: Dict[str, Any]) -> bool:
+    """Mend what the array is to be made of, in the way that the error calls for."""
+    data, dtype, message = Argument(args, kwargs, 0, "a"), Argument(args, kwargs, 1, "dtype"), str(error)
+    if "unexpected keyword argument 'copy'" in message:  # NumPy excuses that only in a function named __array__
         is_foreign = hasattr(data.value, "__array__") and not isinstance(data.value, np.ndarray)
         return is_foreign and OLD_PROTOCOL.applies() and data.becomes(np.asanyarray(data.value, dtype.value))
     if dtype.value is None:
         return is_about_ragged(error) and RAGGED.applies() and dtype.becomes(object)
-    if isinstance(error, OverflowError):
-        if "out of bounds for" not in str(error) or np.dtype(dtype.value).kind not in "iu":
-            return False
-        return WRAPPING.applies() and data.becomes(np.array(data.value, np.int64).astype(dtype.value))
-    if "element with a sequence" not in str(error) and "only 0-dimensional" not in str(error):
-        return False
-    if np.dtype(dtype.value).kind not in "biufc":
-        return False
+    if "out of bounds for" in message and np.dtype(dtype.value).kind in "iu":
+        return _wrapped(data, dtype.value)
+    if "element with a sequence" in message or "only 0-dimensional" in message:
+        change = RAGGED if is_about_ragged(error) else ONE_ELEMENT
+        return np.dtype(dtype.value).kind in "biufc" and _unpacked(data, change)
+    return False
+
+
+def _wrapped(data: Argument, dtype: Any) -> bool:
+    """Keep the low bits of each integer."""
     objects = np.array(data.value, object)
-    places = [place for place, each in enumerate(objects.flat) if np.ndim(each)]
-    if not places or not all(getattr(objects.flat[place], "size", None) == 1 for place in places):
+    integers = [int(each) for each in objects.flat]
+    if not (all(-(2**63) <= each < 2**64 for each in integers) and WRAPPING.applies()):
+        return False
+    return data.becomes(np.array([each % 2**64 for each in integers], np.uint64).astype(dtype).reshape(objects.shape))
+
+
+def _unpacked(data: Argument, change: Change) -> bool:
+    """Put its number in the place of each array of one element."""
+    objects = np.array(data.value, object)
+    places = [place for place, each in enumerate(objects.flat) if isinstance(each, (list, tuple)) or np.ndim(each)]
+    if not (places and all(getattr(objects.flat[place], "size", None) == 1 for place in places) and change.applies()):
         return False
     for place in places:
         objects.flat[place] = np.ravel(objects.flat[place])[0]
-    return (RAGGED if is_about_ragged(error) else ONE_ELEMENT).applies() and data.becomes(objects)
+    return data.becomes(objects)
 
 
 def _filling(error: Exception, args: List[Any], kwargs: Dict[str, Any]) -> bool:
@@ -68,7 +79,7 @@ def array(object: Any, dtype: Any = None, **options: Any) -> Any:
         return _array(object, dtype, **options)
     except REFUSALS as error:
         args = [object, dtype]
-        if not (copy_if_needed(error, args, options) or _elements(error, args, options)):
+        if not (copy_if_needed(error, args, options) or _data(error, args, options)):
             raise
     return array(*args, **options)
 
@@ -80,7 +91,7 @@ def _converting(function: Function) -> Function:
             return function(a, dtype, order, **options) if options else function(a, dtype, order)
         except REFUSALS as error:
             args = [a, dtype, order]
-            if not _elements(error, args, options):
+            if not _data(error, args, options):
                 raise
         return stand_in(*args, **options)
 
