@@ -123,7 +123,7 @@ _LIB = [
 _TESTING = [
     module("1.17", "numpy.testing.decorators", "pytest.mark", ".decorators"),
     module("1.17", "numpy.testing.nosetester", "pytest", ".testing"),
-    module("1.24", "numpy.testing.dec", "pytest.mark", ".decorators"),
+    Name("numpy.testing.dec", "1.24", "pytest.mark", ".decorators"),
     module("1.24", "numpy.testing.utils", "numpy.testing", "numpy.testing._private.utils"),
     *defined("1.24", "numpy.testing", "testing", Tester="pytest", raises="pytest.raises", run_module_suite="pytest"),
     *defined("1.24", "numpy.testing.utils", "testing", raises="pytest.raises"),

@@ -26,7 +26,6 @@ TOP = [
     *changed(aliases("1.23", "numpy", bool="bool", long="int")),
     *defined("1.23", "numpy", "scalar_types", typeDict=_TYPE_TABLE),
     *lost("1.23", "numpy.MachAr", "numpy.finfo", "It measured the floating-point unit. Use numpy.finfo(float)."),
-    *defined("1.24", "numpy", "testing", Tester="pytest"),
     *aliases(
         "1.26",
         "numpy",
