@@ -1,9 +1,10 @@
 """What was true of NumPy, one expression a line. Each holds unpatched on the real NumPy 1.19, or on the one named."""
 
 SETUP = """
-import io, math, pickle, tempfile, unittest, warnings
+import io, math, os, warnings
 import numpy as np
 
+os.environ["NUMPY_EXPERIMENTAL_DTYPE_API"] = "1"  # else umath_tests does not load on 1.25 and 1.26
 one, three = np.array([2.5]), np.array([3])
 M = np.arange(6.0).reshape(2, 3)
 RAGGED = [[1, 2], [3]]
@@ -128,7 +129,7 @@ same(np.lib.pad([1], 1, "constant"), [0, 1, 0]) and np.lib.index_tricks.nd_grid 
 same(np.lib.stride_tricks.broadcast_to(1, 2), [1, 1]) and np.lib.arraysetops.in1d([[1]], [1]).shape == (1,)
 np.isnan(imported("numpy.core.numeric", "NaN")) and imported("numpy.core.fromnumeric", "product")([2, 3]) == 6
 same(np.core.defchararray.add(["a"], ["b"]), ["ab"])
-np.__version__.startswith("1.26") or same(imported("numpy.core.umath_tests", "inner1d")(M, M), [5, 50])
+same(imported("numpy.core.umath_tests", "inner1d")(M, M), [5, 50])
 imported("numpy.linalg.linalg", "LinAlgError") is np.linalg.LinAlgError
 same(np.fft.helper.fftshift([0, 1, 2]), [2, 0, 1])
 imported("numpy.testing.utils", "assert_equal") is np.testing.assert_equal

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import os
 import sys
 import warnings
 
@@ -25,6 +26,7 @@ def look_up(row):
 
 def main(library):
     warnings.simplefilter("ignore")
+    os.environ["NUMPY_EXPERIMENTAL_DTYPE_API"] = "1"  # else umath_tests does not load on 1.25 and 1.26
     rows = importlib.import_module(f"arrayshim._patch.libraries.{library}").LIBRARY.rows()
     if library not in ("python", "torch_scatter"):
         importlib.import_module(library)
