@@ -134,7 +134,7 @@ imported("numpy.linalg.linalg", "LinAlgError") is np.linalg.LinAlgError
 same(np.fft.helper.fftshift([0, 1, 2]), [2, 0, 1])
 imported("numpy.testing.utils", "assert_equal") is np.testing.assert_equal
 np.testing.dec.slow(lambda: 0).slow and np.testing.dec.setastest(False)(lambda: 0).__test__ is False
-callable(np.testing.Tester().test) and callable(np.testing.Tester().bench)
+callable(np.testing.Tester(np).test) and callable(np.testing.Tester(np).bench)
 np.rank(M) == 2  # 1.16
 """
 
