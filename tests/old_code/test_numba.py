@@ -143,6 +143,18 @@ OLD = {
         """,
         "([0, 1], '2')",
     ),
+    "old_numpy_beside_a_lifted_loop": (
+        """
+        @numba.jit
+        def spread(n):
+            x = np.array([0, Fraction(1)], "f8", copy=False)
+            for i in range(n):
+                x[1] += i
+            return int(x.ptp()), len(x.tostring())
+        result = spread(3)
+        """,
+        "(4, 16)",
+    ),
     "loop_of_objects": (
         """
         @numba.jit
@@ -282,25 +294,30 @@ def test_a_name_inside_a_jitted_function_is_evidence_and_only_unrepaired_code_is
             return np.int(x)
         print(plain(1), len(plain.stats.cache_hits), flush=True)
         print(whole(2.5), len(whole.stats.cache_hits))
+        generated = getattr(numba, "generated_jit", None)(lambda x: lambda x: -x, nopython=True, cache=True)
+        print(generated(1), len(generated.stats.cache_hits))
         """)
     )
     first, second = (under_runner("--report", script) for _ in range(2))
-    assert (first.stdout, second.stdout) == ("2 0\n2 0\n", "2 1\n2 0\n"), first.stderr
+    assert (first.stdout, second.stdout) == ("2 0\n2 0\n-1 0\n", "2 1\n2 0\n-1 1\n"), first.stderr
     assert "numpy.int" in second.stderr and "script.py:" in second.stderr
     unpatched = run(script)
     assert unpatched.stdout == "2 1\n" and unpatched.returncode == 1
 
 
 @needs_today
-def test_a_generated_function_is_cached(tmp_path):
+def test_a_bare_function_falls_back_in_the_process_that_unpickles_it(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
         textwrap.dedent("""
-        import numba
-        @numba.generated_jit(nopython=True, cache=True)
-        def following(x):
-            return lambda x: x + 1
-        print(following(1), len(following.stats.cache_hits))
+        import multiprocessing
+        from fractions import Fraction
+        from numba import autojit
+        half = autojit(lambda x: Fraction(x, 2))
+        if __name__ == "__main__":
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                print(*pool.map(half, [3]))
         """)
     )
-    assert [under_runner(script).stdout for _ in range(2)] == ["2 0\n", "2 1\n"]
+    child = under_runner(script)
+    assert child.stdout == "3/2\n", child.stderr

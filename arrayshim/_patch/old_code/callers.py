@@ -53,7 +53,9 @@ def users_frame() -> Optional[FrameType]:
 def asks_by_itself(frame: FrameType, name: str) -> bool:
     """Return whether a request is a frame's own, and not that of compiled code which it has called, such as pickle."""
     code, offset = frame.f_code, frame.f_lasti
-    return code.co_code[offset] in _LOADS or _how(code, offset, name) not in (HIDDEN, HIDDEN_PROBE)
+    if code.co_code[offset] in _LOADS or "compiled_body" in code.co_freevars:  # the second is Numba's object mode
+        return True
+    return _how(code, offset, name) not in (HIDDEN, HIDDEN_PROBE)
 
 
 def is_importing(frame: FrameType) -> bool:

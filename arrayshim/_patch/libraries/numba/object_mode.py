@@ -78,14 +78,15 @@ def _interpreted(function: Any) -> Function:
     return run
 
 
-def _in_frame_of(function: Any, compiled: Function) -> Function:
+def _in_frame_of(function: Any, compiled_body: Function) -> Function:
     """Return a caller whose frame looks like the function's.
 
     Compiled code has no frame of its own, so its look-ups would be judged old or new by whoever called it.
+    The engine knows this frame by the name ``compiled_body``.
     """
 
     def run(*folded: Any) -> Any:
-        return compiled(*folded)
+        return compiled_body(*folded)
 
     code = function.__code__
     disguised = run.__code__.replace(
