@@ -1,4 +1,4 @@
-"""The pytest plugin of own_tests.py. It writes each outcome, and collects tests as pytest did before version 4."""
+"""The pytest plugin of own_tests.py. It writes each outcome, and runs the forms of test that pytest has dropped."""
 
 import inspect
 import json
@@ -64,6 +64,13 @@ def pytest_collection_modifyitems(config: Any, items: List[Any]) -> None:
         most, draw = config.getoption("cases"), random.Random(0).sample
         chosen = {item.key for cases in functions.values() for item in draw(cases, min(most, len(cases)))}
     items[:] = [item for item in items if item.key in chosen]
+
+
+def pytest_runtest_call(item: Any) -> None:
+    """Before version 8, pytest called these two methods around each test of a class."""
+    if not item.config.pluginmanager.has_plugin("nose"):
+        getattr(item.instance, "setup", lambda: None)()
+        item.addfinalizer(getattr(item.instance, "teardown", lambda: None))
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
