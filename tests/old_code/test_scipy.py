@@ -226,6 +226,31 @@ MEANINGS = {
         [0.3255102, 1.67449],
         [3.0, 5.0],
     ],
+    "integrate.quad(lambda t: b[:1] * t, 0, b[1:2])[0], integrate.dblquad(lambda s, t: b[:1], 0, 1, 0, 2)[0]": [
+        2.0,
+        2.0,
+    ],
+    "integrate.quad(lambda t: b * t, 0, 1)": "raises TypeError",
+    "optimize.brentq(lambda t, c: b[:1] * t - c, 0, b[2:], (2,)), optimize.nnls(S, b, 100)[0]": [
+        2.0,
+        [0.2222222, 0.1111111, 1.444444],
+    ],
+    "linalg.expm(sparse.csc_matrix(S)).toarray()[0], linalg.expm(S)[0, 0]": [[77.46934, 44.56537, 12.81844], 77.46934],
+    "linalg.toeplitz(b[:, None], r=np.matrix([1, 9])), linalg.circulant(b[:, None])[0]": [
+        [[1.0, 9.0], [2.0, 1.0], [3.0, 2.0]],
+        [1.0, 3.0, 2.0],
+    ],
+    "sparse.vstack(sparse.eye(2) for _ in b).shape, special.factorial(5.0, exact=True)": [[6, 2], 120],
+    "distance.euclidean(1, 3), distance.cosine(S[:1], S[1:2]), distance.mahalanobis(b[:, None], -b, S)": [
+        2.0,
+        0.4881093,
+        14.14214,
+    ],
+    "stats.linregress(S[:2])[0], stats.linregress(S[:, 1:])[0], stats.ttest_ind(x, y[:4], 0, False)[1]": [
+        -0.1538462,
+        0.0,
+        0.03783608,
+    ],
 }
 IMAGES = {
     "scipy.misc.imread(saved(picture))[3, 2], scipy.misc.imread(saved(picture), flatten=True)[1, :2]": [
@@ -249,6 +274,7 @@ SINCE_1_8 = {
         1.0,
         [4.0, 1.0, 0.0],
     ],
+    "integrate.cumulative_trapezoid(b, initial=5)": [5.0, 1.5, 4.0],
 }
 if importlib.util.find_spec("PIL"):
     MEANINGS.update(IMAGES)

@@ -6,9 +6,11 @@ from scipy import integrate
 
 from ...old_code.api import like
 from .calls import change
-from .integrate import simps
+from .integrate import cumtrapz, simps
+from .scalars import giving_numbers, number
 
 _EVEN = change("scipy.integrate.simpson(even=)", "scipy.integrate.simpson()")
+_INITIAL = change("scipy.integrate.cumulative_trapezoid(initial=), other than 0", "numpy.insert")
 
 
 @like(integrate.simpson)
@@ -16,3 +18,28 @@ def simpson(y: Any, x: Any = None, dx: float = 1.0, axis: int = -1, even: Any = 
     if even is not None:
         _EVEN.applies()
     return simps(y, x, dx, axis, even)
+
+
+@like(integrate.cumulative_trapezoid)
+def cumulative_trapezoid(y: Any, x: Any = None, dx: float = 1.0, axis: int = -1, initial: Any = None) -> Any:
+    if initial:
+        _INITIAL.applies()
+    return cumtrapz(y, x, dx, axis, initial)
+
+
+def _of_one_element(today: Any) -> Any:
+    """The integrand is wrapped only once it has been refused, as that would slow every other."""
+
+    def call(func: Any, a: Any, b: Any, *args: Any, **kwargs: Any) -> Any:
+        a, b = number(a), number(b)
+        try:
+            return today(func, a, b, *args, **kwargs)
+        except TypeError as error:
+            if not str(error).startswith("only 0-dimensional arrays"):
+                raise
+        return today(giving_numbers(func), a, b, *args, **kwargs)
+
+    return like(today)(call)
+
+
+quad, dblquad, tplquad = map(_of_one_element, (integrate.quad, integrate.dblquad, integrate.tplquad))

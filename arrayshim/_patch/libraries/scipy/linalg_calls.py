@@ -1,5 +1,7 @@
 """The old arguments of ``scipy.linalg``."""
 
+import importlib
+import sys
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ from scipy import linalg
 from ...old_code.api import like
 from .calls import Function, Removed, change, old_form
 
+_SPARSE = change("scipy.linalg.expm() of a sparse matrix", "scipy.sparse.linalg.expm")
 _SUBSET = {"eigvals": Removed("subset_by_index"), "turbo": Removed()}
 _REST = "overwrite_a overwrite_b turbo eigvals type check_finite"
 
@@ -40,3 +43,28 @@ def _with_error(name: str, error_of: Function) -> Any:
 
 sqrtm = _with_error("sqrtm", lambda a, root: np.linalg.norm(root @ root - a) ** 2 / np.linalg.norm(a))
 logm = _with_error("logm", lambda a, log: np.linalg.norm(linalg.expm(log) - a, 1) / np.linalg.norm(a, 1))
+
+
+@like(linalg.expm)
+def expm(A: Any) -> Any:
+    sparse = sys.modules.get("scipy.sparse")
+    if sparse is not None and sparse.issparse(A) and _SPARSE.applies():
+        return importlib.import_module("scipy.sparse.linalg").expm(A)
+    return linalg.expm(A)
+
+
+def _of_flat_vectors(name: str) -> Any:
+    """A column or a row was taken as a vector. Today it is a batch, and the result has another shape."""
+    today = getattr(linalg, name)
+    flattened = change(f"scipy.linalg.{name}() of a matrix", "numpy.ravel")
+
+    def flat(vector: Any) -> Any:
+        return np.asarray(vector).ravel() if np.ndim(vector) > 1 and flattened.applies() else vector
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return today(*map(flat, args), **{key: flat(value) for key, value in kwargs.items()})
+
+    return like(today)(call)
+
+
+circulant, toeplitz = _of_flat_vectors("circulant"), _of_flat_vectors("toeplitz")

@@ -1,11 +1,14 @@
-"""The old arguments of the iterative solvers in ``scipy.sparse.linalg``."""
+"""The old arguments of ``scipy.sparse`` and its iterative solvers."""
 
 from typing import Any
 
+from scipy import sparse
 from scipy.sparse import linalg
 
+from ...old_code.api import like
 from .calls import Keywords, Removed, change, old_form
 
+_ITERABLE = change("scipy.sparse.vstack() of an iterator", "list")
 _LEGACY = change('an iterative solver\'s atol="legacy" or None', "atol=0")
 
 
@@ -27,3 +30,10 @@ gmres = _solver("gmres", "tol restart maxiter M callback restrt atol callback_ty
 lgmres = _solver("lgmres", "tol maxiter M callback inner_m outer_k outer_v store_outer_Av prepend_outer_v atol")
 minres = _solver("minres", "shift tol maxiter M callback show check")
 qmr = _solver("qmr", "tol maxiter M1 M2 callback atol")
+
+
+@like(sparse.vstack)
+def vstack(blocks: Any, *args: Any, **kwargs: Any) -> Any:
+    if not hasattr(blocks, "__getitem__") and _ITERABLE.applies():
+        blocks = list(blocks)
+    return sparse.vstack(blocks, *args, **kwargs)

@@ -9,6 +9,7 @@ from ...old_code.api import like
 from .calls import change
 
 _BY_POSITION = change("scipy.special.comb(), with options by position or legacy=", "scipy.special.comb(exact=)")
+_WHOLE_FLOAT = change("scipy.special.factorial(exact=True) of a float", "int")
 _MINUS_ONE = change("scipy.special.factorial2(-1)", "1")
 
 
@@ -28,3 +29,10 @@ def factorial2(n: Any, *args: Any, **kwargs: Any) -> Any:
     if is_minus_one.any() and _MINUS_ONE.applies():
         n = n + is_minus_one
     return special.factorial2(n, *args, **kwargs)
+
+
+@like(special.factorial)
+def factorial(n: Any, exact: bool = False, *args: Any, **kwargs: Any) -> Any:
+    if exact and isinstance(n, float) and n.is_integer() and _WHOLE_FLOAT.applies():
+        n = int(n)
+    return special.factorial(n, exact, *args, **kwargs)

@@ -9,9 +9,11 @@ from ...old_code.api import like, real_member
 from .calls import Function, Removed, change, old_form, translated
 
 _MODE = change("scipy.stats.mode()", "scipy.stats.mode(keepdims=True)")
+_PAIRS = change("scipy.stats.linregress() of one array", "scipy.stats.linregress(x, y)")
 _ALPHA = change("a distribution's interval(alpha=)", "interval(confidence=)")
 
 kendalltau = old_form(stats, "kendalltau", 2, "initial_lexsort nan_policy method", initial_lexsort=Removed())
+ttest_ind = old_form(stats, "ttest_ind", 2, "axis equal_var nan_policy")
 init = translated("scipy.stats.rv_continuous", real_member(stats.rv_continuous, "__init__"), extradoc=Removed())
 
 
@@ -47,3 +49,10 @@ def mode(a: Any, axis: Any = 0, nan_policy: str = "propagate", keepdims: Any = N
     values, codes = np.unique(a, return_inverse=True)
     found = stats.mode(codes.reshape(a.shape), axis, keepdims=True)
     return found._replace(mode=values[found.mode])
+
+
+@like(stats.linregress)
+def linregress(x: Any, y: Any = None, *args: Any, **kwargs: Any) -> Any:
+    if y is None and np.ndim(x) == 2 and 2 in np.shape(x) and _PAIRS.applies():
+        x, y = np.asarray(x) if len(x) == 2 else np.asarray(x).T
+    return stats.linregress(x, y, *args, **kwargs)

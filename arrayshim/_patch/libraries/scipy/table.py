@@ -9,6 +9,8 @@ _WINDOWS = """
 barthann bartlett blackman blackmanharris bohman boxcar chebwin cosine exponential flattop gaussian general_gaussian
 hamming hann kaiser nuttall parzen triang tukey
 """
+_COUNTS = "comb factorial factorial2"
+_DISTANCES = "chebyshev cityblock correlation cosine euclidean hamming jaccard mahalanobis minkowski sqeuclidean"
 _WAVELETS = {"cwt": "pywt.cwt", "morlet": "pywt.ContinuousWavelet", "morlet2": "pywt.ContinuousWavelet"}
 _WAVELETS.update(ricker="pywt.ContinuousWavelet", qmf="pywt.qmf")
 _IMAGES = {
@@ -62,9 +64,8 @@ _NAMES = [
     *defined("1.12", "scipy.linalg", "linalg", tri="numpy.tri"),
     *moved("1.12", "scipy.linalg", "numpy", "tril triu"),
     *defined("1.16", "scipy.linalg", "linalg", kron="numpy.kron"),
-    *moved("1.2", "scipy.misc", "scipy.special", "factorial factorialk logsumexp"),
-    Name("scipy.misc.comb", "1.2", "scipy.special.comb", ".special_calls.comb"),
-    Name("scipy.misc.factorial2", "1.2", "scipy.special.factorial2", ".special_calls.factorial2"),
+    *moved("1.2", "scipy.misc", "scipy.special", "logsumexp"),
+    *defined("1.2", "scipy.misc", "special_calls", **{name: f"scipy.special.{name}" for name in _COUNTS.split()}),
     *moved("1.2", "scipy.misc", "scipy.interpolate", "pade"),
     *defined("1.2", "scipy.misc", "images", **_IMAGES),
     *defined("1.2", "scipy.ndimage", "images", imread=_IMAGES["imread"]),
@@ -154,6 +155,9 @@ _NAMES = [
 
 _CALLS = [
     *_called("1.13", "integrate", "simpson", "even"),
+    *_called("1.14", "integrate", "cumulative_trapezoid dblquad quad tplquad"),
+    *_called("1.8", "linalg", "expm"),
+    *_called("1.16", "linalg", "circulant toeplitz"),
     *_called("1.8", "linalg", "solve_banded solve_triangular", "debug"),
     *_called("1.9", "linalg", "pinvh", "cond rcond"),
     *_called("1.10", "linalg", "solve", "sym_pos debug"),
@@ -162,16 +166,23 @@ _CALLS = [
     *_called("1.17", "linalg", "logm sqrtm", "disp blocksize"),
     *_called("1.9", "optimize", "dual_annealing", "local_search_options"),
     *_called("1.10", "optimize", "minimize"),
+    *_called("1.14", "optimize", "bisect brenth brentq"),
+    *_called("1.17", "optimize", "nnls"),
     *_called("1.17", "optimize", "fmin_l_bfgs_b", "disp iprint"),
     *_called("1.8", "signal", "coherence csd get_window istft periodogram resample spectrogram stft welch"),
     *_called("1.13", "signal", "firls firwin firwin2", "nyq"),
     *_called("1.13", "signal", "remez", "Hz"),
+    *_called("1.11", "sparse", "vstack"),
     *_called("1.13", "sparse.linalg", "bicg bicgstab cg cgs gcrotmk gmres lgmres minres qmr", "tol restrt"),
     *_method("1.8", "scipy.spatial.cKDTree.query", ".spatial_calls.query", "n_jobs"),
     *_method("1.8", "scipy.spatial.cKDTree.query_ball_point", ".spatial_calls.query_ball_point", "n_jobs"),
+    *_called("1.8", "spatial.distance", _DISTANCES),
     *_called("1.10", "special", "factorial2"),
+    *_called("1.14", "special", "factorial"),
     *_called("1.13", "special", "comb", "legacy"),
     *_called("1.10", "stats", "mode"),
+    *_called("1.15", "stats", "linregress"),
+    *_called("1.16", "stats", "ttest_ind"),
     *_called("1.13", "stats", "kendalltau", "initial_lexsort"),
     *_method("1.10", "scipy.stats.rv_continuous.__init__", ".stats_calls.init", "extradoc"),
     *_method("1.10", "scipy.stats.rv_continuous.interval", ".stats_calls.continuous_interval", "alpha"),
