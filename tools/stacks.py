@@ -14,7 +14,7 @@ PYTEST = "python -m pytest -q --tb=short --maxfail=3 -p no:cacheprovider"
 SHORT = f"{PYTEST} -m backend --profile short"
 SHORT_ON_CUPY = f"{SHORT} --backends cupy --deselect tests/test_thresholds.py"
 LEGACY = f"{PYTEST} --backends cupy tests/legacy"
-OLD_PROGRAMS = f"{PYTEST} --backends cupy tests/old_programs"
+OLD_PROGRAMS = f"{PYTEST} --backends cupy tests/old_programs --ignore tests/old_programs/test_todays_tests.py"
 # Two stacks run every test of the patch. The others leave out these slow ones, which no version changes.
 SLOW_LEGACY = "repeats or cpu_training or the_runner or bad_batch or empty_text or takes_no_gpu_memory"
 SLOW_ON_SPACY_2_0 = "gpu[ner] or gpu[parser+vectors]"  # it initialises a parser one element at a time

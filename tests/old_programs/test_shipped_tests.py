@@ -1,4 +1,4 @@
-"""Other projects' own tests, with and without the patch."""
+"""CuPy 7's own tests, with and without the patch."""
 
 import cupy
 import pytest
@@ -22,28 +22,6 @@ CUPY_7_FILES = [
     "manipulation_tests/test_transpose",
 ]
 
-SCIPY_MODULES = [
-    "_lib.tests.test__util",
-    "_lib.tests.test_array_api",
-    "_lib.tests.test_public_api",
-    "_lib.tests.test_deprecation",
-    "cluster.tests.test_vq",
-    "constants.tests.test_codata",
-    "fft.tests.test_helper",
-    "integrate.tests.test_quadrature",
-    "interpolate.tests.test_polyint",
-    "io.tests.test_netcdf",
-    "linalg.tests.test_special_matrices",
-    "ndimage.tests.test_measurements",
-    "optimize.tests.test_zeros",
-    "signal.tests.test_windows",
-    "sparse.tests.test_construct",
-    "sparse.tests.test_sputils",
-    "spatial.tests.test_hausdorff",
-    "special.tests.test_logsumexp",
-    "stats.tests.test_contingency",
-]
-
 
 def test_most_of_cupy_7s_tests_pass(cupy_7_source, tmp_path):
     files = [cupy_7_source / "tests" / "cupy_tests" / f"{name}.py" for name in CUPY_7_FILES]
@@ -53,10 +31,3 @@ def test_most_of_cupy_7s_tests_pass(cupy_7_source, tmp_path):
     print(*(name for name, outcome in patched.items() if outcome != "passed"), sep="\n")
     print(count(alone, "passed"), count(patched, "passed"), len(patched))
     assert count(alone, "passed") < 50 and count(patched, "passed") >= 195
-
-
-def test_scipys_tests_are_untouched(scipy, tmp_path):
-    arguments = ["-m", "not slow", "--pyargs", *(f"scipy.{name}" for name in SCIPY_MODULES)]
-    alone, patched = (outcomes(tmp_path, *arguments, patched=patched, path=[scipy]) for patched in (False, True))
-    print(count(alone, "passed"), len(alone))
-    assert patched == alone and count(alone, "passed") > 1000

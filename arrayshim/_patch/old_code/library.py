@@ -80,7 +80,8 @@ class Library(Catalog):
         is_for_names, version = repair.name == self.names[0], self.version()
         rows = [row for row in self.rows() if (repair.name in row.repairs.split() if row.repairs else is_for_names)]
         # The version is asked as well as the module, since an old release also lacks the names that came after it.
-        fitting = [self._entry(row, repair, edits) for row in rows if version > numbers(row.loaded_until or row.last)]
+        is_past = {last: version > numbers(last) for last in {row.loaded_until or row.last for row in rows}}
+        fitting = [self._entry(row, repair, edits) for row in rows if is_past[row.loaded_until or row.last]]
         if not fitting:
             return f"{self.library} {'.'.join(map(str, version))} does not need it"
         entries = {each.row.name: each for each in fitting if not each.row.is_module and each.row.name not in active}

@@ -93,6 +93,8 @@ def is_ours(namespace: Namespace) -> bool:
 
 def _judge(namespace: Namespace) -> Code:
     file, name = namespace.get("__file__"), str(namespace.get("__name__"))
+    if not _said and name.partition(".")[0] in distributions.LIBRARIES:  # a short cut for most modules
+        return Code(is_dated=True)
     if is_ours(namespace):
         return Code(is_dated=True, is_settled=True)
     said = _word_on("__main__" if name in _MAIN else name, getattr(namespace.get("__spec__"), "name", ""))
