@@ -91,7 +91,7 @@ def unpatch() -> None:
     with _lock:
         _take_line()
         _undo(_CATALOGS)
-        usage.used.clear()
+        usage.clear()
         periods.forget()
         _report = PatchReport()  # the program's report keeps what it last said
         _update()

@@ -6,6 +6,8 @@ import textwrap
 import numpy as np
 import pytest
 
+from arrayshim._patch.old_code.library import numbers
+
 from ..children import run, under_runner
 
 pytestmark = pytest.mark.skipif(np.__version__ < "2", reason="this NumPy has changed too little")
@@ -104,7 +106,7 @@ def test_evidence_in_one_module_speaks_for_its_package(write):
     assert printed(under_runner("-c", code, path=[write(files)])) == "True\nFalse\n"
 
 
-@pytest.mark.skipif(np.__version__ < "2.4", reason="this NumPy still has trapz")
+@pytest.mark.skipif(numbers(np.__version__) < (2, 4), reason="this NumPy still has trapz")
 def test_a_name_that_outlived_numpy_1_brings_back_only_its_own_time():
     code = "import numpy as np; print(np.trapz([1, 3]), np.bool is bool, hasattr(np, 'int'), float(np.ones(1)))"
     assert printed(under_runner("-c", code)) == "2.0 False False 1.0\n"

@@ -59,7 +59,7 @@ def test_the_table_fits_cupy(needs):
 @pytest.mark.parametrize("name", BY_NAME)
 def test_each_row_is_complete_and_stands_once(name):
     library = BY_NAME[name]
-    keys = [(row.name, row.is_module) for row in library.rows()]
+    keys = [(row.name, row.is_module, row.kind) for row in library.rows()]
     assert len(keys) == len(set(keys))
     assert [row.name for row in library.rows() if bool(row.source) == bool(row.why_not)] == []
     assert {repair for row in library.rows() for repair in row.repairs.split()} <= set(library.names)

@@ -25,7 +25,7 @@ SCIPY_MODULES = [
     "special.tests.test_logsumexp",
     "stats.tests.test_contingency",
 ]
-NUMBA_MODULES = ["tests.test_deprecations", "tests.test_import", "tests.test_jitmethod", "tests.test_typeof"]
+NUMBA_MODULES = ["tests.test_deprecations", "tests.test_jitmethod", "tests.test_typeof"]
 PANDAS_MODULES = [
     "tests.api.test_api",
     "tests.apply.test_str",

@@ -18,6 +18,8 @@ __all__ = ["Change", "is_old", "like", "original", "real_member", "restored", "w
 class Change:
     """A behaviour that a repair brings back."""
 
+    has_applied = False  # for hot code, which can then skip the question
+
     def __init__(self, repair: str, what: str, successor: str) -> None:
         self._repair, self._what, self._successor = repair, what, successor
 
@@ -30,6 +32,8 @@ class Change:
         if self._repair not in repairs_on:
             return False
         if self._what not in usage.used:
+            self.has_applied = True
+            usage.on_clear.append(lambda: setattr(self, "has_applied", False))
             usage.record(self._what, self._successor, self._repair, _place_of(at) if at else "")
         return True
 

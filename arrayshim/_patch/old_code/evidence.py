@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import importlib.util
 import re
 import sys
 from contextlib import suppress
@@ -121,10 +122,15 @@ def _tells(entry: Restored) -> bool:
     """Return whether a plain use of a row could be evidence."""
     if entry.row.kind == CHANGED:
         return bool(entry.row.keywords)
-    owner = sys.modules.get(entry.owner)
-    with muted():
-        is_there = entry.row.kind == MISSING and owner is not None and hasattr(owner, entry.leaf)
-    return entry.is_evidence and not entry.row.is_member and not is_there
+    if not entry.is_evidence or entry.row.is_member:
+        return False
+    if entry.row.kind != MISSING or (entry.owner and entry.owner not in sys.modules):
+        return True
+    with muted(), suppress(ImportError, ValueError):  # another package may supply it
+        if entry.row.is_module:
+            return importlib.util.find_spec(entry.row.name) is None
+        return not hasattr(sys.modules[entry.owner], entry.leaf)
+    return True
 
 
 def _cover(entries: Iterable[Restored]) -> None:

@@ -16,6 +16,7 @@ class Use(NamedTuple):
 
 used: Dict[str, Use] = {}  # by name, in the order of first use
 listeners: List[Callable[[Use], None]] = []
+on_clear: List[Callable[[], None]] = []
 
 
 def record(name: str, successor: str, repair: str, place: str = "") -> None:
@@ -26,6 +27,12 @@ def record(name: str, successor: str, repair: str, place: str = "") -> None:
         use = used[name] = Use(name, successor, repair, place)
         for listener in listeners:
             listener(use)
+
+
+def clear() -> None:
+    used.clear()
+    while on_clear:
+        on_clear.pop()()
 
 
 def describe() -> str:

@@ -72,6 +72,8 @@ class _ImportGate:
 
 def _notice(frame: FrameType, is_running: bool = False) -> None:
     namespace, key = frame.f_globals, periods.key_of(frame.f_globals)
+    if str(key).startswith("namedtuple_"):  # Python 3.6 makes one by exec, also as the readers of code are imported
+        return
     if _last_seen.get(key) is not frame.f_code:
         _last_seen[key] = frame.f_code
         if "get_ipython" in namespace:

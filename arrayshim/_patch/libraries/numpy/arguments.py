@@ -92,3 +92,4 @@ geomspace, linspace, logspace = (retrying(each, _float_count) for each in (np.ge
 column_stack, dstack, hstack, stack, vstack = (
     retrying(getattr(np, name), _iterator) for name in ("column_stack", "dstack", "hstack", "stack", "vstack")
 )
+row_stack = retrying(vars(np).get("row_stack", np.vstack), _iterator)

@@ -16,8 +16,8 @@ COPY = Change("numpy-copy", "numpy.array(copy=False)", "numpy.asarray")
 OLD_PROTOCOL = Change("numpy-copy", "an __array__ that takes no copy", "__array__(self, dtype=None, copy=None)")
 WRAPPING = Change("numpy-promotion", "the wrapping of Python integers in a new array", "astype")
 
-_ALWAYS_COPIED = (list, tuple, float, int) if int(np.__version__.partition(".")[0]) >= 2 else ()
 _array: Function = np.array
+_asarray: Function = np.asarray
 
 
 def copy_if_needed(error: Exception, args: List[Any], kwargs: Dict[str, Any]) -> bool:
@@ -70,15 +70,17 @@ def _filling(error: Exception, args: List[Any], kwargs: Dict[str, Any]) -> bool:
 
 
 @like(np.array)
-def array(object: Any, dtype: Any = None, **options: Any) -> Any:
+def array(object: Any, dtype: Any = None, *, copy: Any = True, **options: Any) -> Any:
     try:
-        if not options:
+        if options:
+            return _array(object, dtype, copy=copy, **options)
+        if copy is True:
             return _array(object, dtype)
-        if options.get("copy") is False and type(object) in _ALWAYS_COPIED and COPY.applies():
-            options["copy"] = None  # which saves a failure
-        return _array(object, dtype, **options)
+        if copy is False and COPY.has_applied:  # so there is no need to fail first
+            return _asarray(object, dtype)
+        return _array(object, dtype, copy=copy)
     except REFUSALS as error:
-        args = [object, dtype]
+        args, options["copy"] = [object, dtype], copy
         if not (copy_if_needed(error, args, options) or _data(error, args, options)):
             raise
     return array(*args, **options)

@@ -4,9 +4,13 @@ from typing import Any
 
 import numpy as np
 
+_ndarray, _subtract, _greatest, _least = np.ndarray, np.subtract, np.maximum.reduce, np.minimum.reduce
 
-def ptp(self: Any, *args: Any, **kwargs: Any) -> Any:
-    return np.ptp(self, *args, **kwargs)
+
+def ptp(self: Any, axis: Any = None, *args: Any, **kwargs: Any) -> Any:
+    if args or kwargs or type(self) is not _ndarray:
+        return np.ptp(self, axis, *args, **kwargs)
+    return _subtract(_greatest(self, axis), _least(self, axis))
 
 
 def tostring(self: Any, *args: Any, **kwargs: Any) -> bytes:

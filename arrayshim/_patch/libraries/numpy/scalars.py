@@ -12,14 +12,17 @@ from ...old_code.api import Change, real_member
 ONE_ELEMENT = Change("numpy-scalars", "an array of one element as a number", "a.item()")
 EMPTY = Change("numpy-scalars", "an empty array as False", "a.size > 0")
 
-_view = np.ndarray.view
+_FLOAT64 = np.dtype(np.float64)
+_item, _view = np.ndarray.item, np.ndarray.view
 _truth = real_member(np.ndarray, "__bool__")
 
 
-def _converting(name: str) -> Callable[[np.ndarray], Any]:
+def _converting(name: str, kind: type) -> Callable[[np.ndarray], Any]:
     convert = real_member(np.ndarray, name)
 
     def method(self: np.ndarray) -> Any:
+        if ONE_ELEMENT.has_applied and self.size == 1 and self.dtype is _FLOAT64:  # the commonest, made quick
+            return kind(_item(self))
         if self.ndim and self.size == 1 and ONE_ELEMENT.applies():
             self = (self if type(self) is np.ndarray else _view(self, np.ndarray)).squeeze()
             if self.dtype.hasobject and isinstance(self[()], np.ndarray):
@@ -29,7 +32,7 @@ def _converting(name: str) -> Callable[[np.ndarray], Any]:
     return method
 
 
-complex_, float_, int_ = map(_converting, ("__complex__", "__float__", "__int__"))
+complex_, float_, int_ = (_converting(f"__{kind.__name__}__", kind) for kind in (complex, float, int))
 
 
 def bool_(self: np.ndarray) -> bool:

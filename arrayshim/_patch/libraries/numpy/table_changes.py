@@ -37,7 +37,7 @@ ROWS = [
     *_changed("1.22", "numpy", "text_files", "loadtxt"),
     *_changed("1.23", "numpy", "arguments", "histogram2d histogramdd", keywords="normed"),
     *_changed("1.23", "numpy", "results", "histogram", keywords="normed"),
-    *_changed("1.24", "numpy", "arguments", "column_stack dstack hstack stack vstack"),
+    *_changed("1.24", "numpy", "arguments", "column_stack dstack hstack row_stack stack vstack"),
     *_changed("1.26", "numpy", "results", "can_cast"),
     *_changed("1.26", "numpy", "text_files", "genfromtxt"),
     *_changed("1.26", "numpy.linalg", "linear_algebra", "solve"),
