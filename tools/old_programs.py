@@ -21,7 +21,9 @@ from .stacks import SOFTGPU
 SHARED_LIST = ROOT / "bench" / "old_programs" / "programs.json"
 FOLDERS = ROOT / ".venvs" / "old-programs"
 TO_RUN = "setuptools<81"  # the last with the real pkg_resources and distutils
-TO_BUILD = ["setuptools<70", "wheel"]  # many a setup.py of 2020 fails with a newer one
+TO_BUILD = ["setuptools<67", "wheel<0.40", "future"]  # what a setup.py of 2020 may count on
+# What setuptools' .pth file does for Python 3.12 in an ordinary install. Such a file is not read from PYTHONPATH.
+DISTUTILS = "import sys, _distutils_hack; del sys.modules[__name__]; _distutils_hack.add_shim(); import distutils\n"
 TIMEOUT = 600
 
 
@@ -83,9 +85,12 @@ def installed(name: str, python: List[str], arguments: List[str], **variables: s
 
 def packages_of(program: Program, python: List[str]) -> Path:
     """Installed without their dependencies and their limits on Python, which ask for the stack of their day."""
-    builders = installed("builders", python, TO_BUILD)
+    builders = installed("build-tools", python, TO_BUILD)
     options = ["--no-deps", "--no-build-isolation", "--ignore-requires-python"]
-    return installed(program.name, python, [*options, *program.requirements, TO_RUN], PYTHONPATH=str(builders))
+    folder = installed(program.name, python, [*options, *program.requirements, TO_RUN], PYTHONPATH=str(builders))
+    if program.stack != "host":
+        (folder / "distutils.py").write_text(DISTUTILS)
+    return folder
 
 
 def judge(program: Program, status: int, stdout: str, stderr: str) -> Outcome:
