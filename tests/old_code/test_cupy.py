@@ -68,7 +68,7 @@ ALWAYS = {
 }
 NAMES = {
     "cupy.bool is bool": True,
-    "cupy.core.real(one).item()": 2.5,
+    "cupy.core.core.greater(one, 2).item(), cupy.core.real(one).item()": [True, 2.5],
     "cupy.RawModule(code='').cubin_path": None,
 }
 

@@ -108,6 +108,9 @@ MEANINGS = {
     "rates.StepLR(sgd(), 1, 0.5, -1, False).gamma": 0.5,
     "rates.ExponentialLR(sgd(), 0.5, verbose=False).verbose": False,
     "rates.ReduceLROnPlateau(sgd(), verbose=True).verbose, rates.StepLR(sgd(), 1).verbose": [True, False],
+    "[isinstance(each(sgd(), 1), rates._LRScheduler) for each in (rates.StepLR, rates.ExponentialLR)]": [True, True],
+    "issubclass(rates.ReduceLROnPlateau, rates._LRScheduler), issubclass(int, rates._LRScheduler)": [False, False],
+    "type('Own', (rates._LRScheduler,), {'get_lr': lambda self: [3]})(sgd(), -1, False).get_last_lr()": [3],
     "rates.ReduceLROnPlateau(sgd()).is_better(1, 2)": True,
     'torch.optim.Adam([x], betas=(0, 0.9)).defaults["betas"]': [0, 0.9],
     'torch.optim.AdamW([x], 1, (0, 0.5)).defaults["betas"]': [0, 0.5],
@@ -207,18 +210,29 @@ def test_what_old_code_refused_is_still_refused_and_pickles_name_pytorch():
     assert printed("-c", code) == ["False 1.0 True"]
 
 
-def test_torchscript_compiles_old_code(tmp_path):
+def test_torchscript_compiles_old_code_and_takes_no_new_code_for_old(tmp_path):
+    new = """
+        import torch, scripted
+
+        @torch.jit.script
+        def of_today(a):
+            return torch.linalg.solve(a, torch.tensor([2.0, 3.0])).sum()
+
+        print(of_today(scripted.a).item(), hasattr(torch, "rfft"))
+    """
     (tmp_path / "scripted.py").write_text(SCRIPTED)
-    assert printed(tmp_path / "scripted.py") == ["4.0 [12.0, 13.0, 14.0, 15.0] 5.0"]
+    (tmp_path / "today.py").write_text(textwrap.dedent(new))
+    assert printed(tmp_path / "today.py") == ["4.0 [12.0, 13.0, 14.0, 15.0] 5.0", "2.0 False"]
 
 
 def test_new_code_beside_old_sees_today_and_both_can_be_compiled(tmp_path):
     old = """
         import torch
+        from torch import fft, masked_fill
         from torch._six import inf
 
         def hide(x):
-            return torch.relu(x).masked_fill(x > 1, -inf) + torch.fft.fft(x).real
+            return masked_fill(x, x < 1, 0).masked_fill(x > 1, -inf) + torch.fft.fft(x).real + fft.ifft(x).real
 
         def lowest(a):
             return torch.symeig(a)[0][0] + a.symeig()[0][0]

@@ -8,6 +8,7 @@ from typing import Any, Optional, Sequence, Tuple
 import torch
 
 SAVE_STATE_WARNING = "A scheduler's state is of use only with its optimizer's: save and load both."
+verbose = False  # of a scheduler that was not given the argument
 _use_shared_memory = False  # a worker's batch is then copied to shared memory when it is sent
 _CLASSES = [getattr(torch, f"{kind}Tensor") for kind in str.split("Half Float Double Char Short Int Long Byte")]
 numpy_type_map = {str(each.dtype)[len("torch.") :]: each for each in _CLASSES}
@@ -78,9 +79,6 @@ def conv2d_forward(self: Any, input: Any, weight: Any) -> Any:
 def next_batch(self: Any) -> Any:
     """Return a loader's next batch."""
     return next(self)
-
-
-verbose = property(lambda self: vars(self).get("verbose", False), lambda self, value: vars(self).update(verbose=value))
 
 
 def print_lr(self: Any, is_verbose: bool, group: int, lr: float, epoch: Optional[float] = None) -> None:

@@ -3,12 +3,12 @@
 import sys
 from contextlib import suppress
 from types import ModuleType
-from typing import Any, Callable, FrozenSet
+from typing import Any, Callable, Set
 
 from ...engine.edits import Edits
 from ...old_code.api import original, restored
 from ...old_code.restored import active
-from ...old_code.rows import CHANGED
+from ...old_code.rows import MISSING
 
 Resolver = Callable[[str], Any]
 
@@ -34,30 +34,21 @@ def resolve_as_the_source_would(edits: Edits, recursive: Any) -> None:
 def _resolver(resolve: Resolver, function: Any) -> Resolver:
     if not hasattr(function, "__code__") or not hasattr(function, "__globals__"):
         return resolve
-    words = frozenset(function.__code__.co_names).union(
-        *(getattr(each, "co_names", ()) for each in function.__code__.co_consts)
-    )
+    code = function.__code__
+    words = set(code.co_names).union(*(getattr(each, "co_names", ()) for each in code.co_consts))
     return lambda name: _seen_from(function, words, resolve(name))
 
 
-def _seen_from(function: Any, words: FrozenSet[str], value: Any) -> Any:
-    """Return a view of a module in which the function names something removed, and anything else as it is today."""
+def _seen_from(function: Any, words: Set[str], value: Any) -> Any:
+    """Return a view of a module in which the function may name something removed, and anything else as it is today."""
     value = original(value)
-    if not isinstance(value, ModuleType):
-        return value
-    prefix = f"{value.__name__}."
-    is_named = (
-        words.issuperset(name[len(prefix) :].split("."))
-        for name in list(active)
-        if name.startswith(prefix) and _is_removed(name)
-    )
-    if not any(is_named):
+    if not isinstance(value, ModuleType) or not _leads_to_removed(value, words):
         return value
 
     def __getattr__(name: str) -> Any:
-        if _is_removed(prefix + name):
+        if _is_removed(value, name):
             with suppress(AttributeError):
-                return restored(prefix + name, at=function)
+                return restored(f"{value.__name__}.{name}", at=function)
         return _seen_from(function, words, getattr(value, name))
 
     view = ModuleType(value.__name__)
@@ -65,7 +56,17 @@ def _seen_from(function: Any, words: FrozenSet[str], value: Any) -> Any:
     return view
 
 
-def _is_removed(name: str) -> bool:
-    """A changed function stays today's, which TorchScript knows as an operator."""
-    entry = active.get(name)
-    return entry is not None and not entry.row.is_member and not (entry.row.kind == CHANGED and entry.row.repairs)
+def _leads_to_removed(module: ModuleType, words: Set[str]) -> bool:
+    inner = (vars(module)[word] for word in words & vars(module).keys())
+    below = [each for each in inner if issubclass(type(each), ModuleType) and _is_below(each, module)]
+    return any(_is_removed(module, word) for word in words) or any(_leads_to_removed(each, words) for each in below)
+
+
+def _is_below(inner: Any, module: ModuleType) -> bool:
+    return bool(inner.__name__.startswith(f"{module.__name__}."))
+
+
+def _is_removed(module: ModuleType, name: str) -> bool:
+    """A function whose arguments have changed stays today's, which TorchScript knows as an operator."""
+    entry = active.get(f"{module.__name__}.{name}")
+    return entry is not None and not entry.row.repairs and (entry.row.kind != MISSING or name not in vars(module))

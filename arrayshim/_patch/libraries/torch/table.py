@@ -202,6 +202,7 @@ _ARGUMENTS = [
         ],
         _KEYWORDS,
     ),
+    *changed(defined("1.13", _RATES, "schedulers", _LRScheduler=f"{_RATES}.LRScheduler"), _KEYWORDS),
     # The classes stay as they are. These rows make the keyword a sign of old code.
     *changed(moved("2.6", _RATES, _RATES, " ".join(SCHEDULERS)), _KEYWORDS, "verbose"),
 ]
