@@ -96,7 +96,7 @@ print(sys.path, importlib.util.find_spec("numpy"), has_it)"""
 
 
 def test_a_python_that_imports_none_of_the_libraries_does_not_load_arrayshim():
-    code = "import sys; print(sorted(set(sys.modules) - {'sitecustomize'}))"
+    code = "import sys; print(sorted(set(sys.modules) - {'sitecustomize', 'atexit'}))"
     assert run(*RUNNER, "-c", code).stdout == run("-c", code).stdout != ""
 
 
