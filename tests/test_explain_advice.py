@@ -55,7 +55,7 @@ def fix_for(log):
         (SIZE.format("dtype", 96, 88), "built for NumPy 1", f'{PIP} "numpy<2"'),
         ("AttributeError: module 'cupy' has no attribute 'scatter_add'", "with cupyx.scatter_add", RUN),
         ("AttributeError: `np.NaN` was removed in the NumPy 2.0 release.", "with numpy.nan", RUN),
-        ("AttributeError: module 'numpy' has no attribute 'lookfor'", "Upgrade the package", f'{PIP} "numpy<2"'),
+        ("AttributeError: module 'numpy' has no attribute 'lookfor'", "upgrade the package", f'{PIP} "numpy<2"'),
         ("cupy-cuda12x 14.0.1\nImportError: No module named 'cupy.cudnn'", "cannot be", f'{PIP} "cupy-cuda12x<14"'),
         (
             "cupy-cuda102==8.6.0\nAttributeError: module 'cupy' has no attribute 'polyfit'",

@@ -15,7 +15,7 @@ FUNCTIONS = {
         "available_backends()",
         "debug_mode(trace=None, check_finite=True)",
         "load_ipython_extension(ipython)",
-        "patch(*, only=None, skip=None, quiet=False)",
+        "patch(*, only=None, skip=None, quiet=False, old=None, new=None)",
         "patch_thinc(*, only=None, skip=None, quiet=False)",
         "set_backend(name)",
         "unload_ipython_extension(ipython)",
@@ -67,7 +67,7 @@ CLASSES = {
 }
 FLAGS = {
     "arrayshim": "-h --help",
-    "arrayshim run": "-h --help --gpu --skip --report --debug --trace --trace-texts",
+    "arrayshim run": "-h --help --gpu --skip --old --new --report --debug --trace --trace-texts",
     "arrayshim.doctor": "-h --help --require-gpu --no-selftest --timeout -v --verbose --markdown --json",
     "arrayshim.doctor explain": "-h --help -v --verbose --markdown --json",
 }

@@ -61,7 +61,9 @@ _ALSO_REMOVED = {
 }
 _REMOVED = {name: Name(name, last, "", "") for last, names in _ALSO_REMOVED.items() for name in names}
 _REMOVED.update(
-    (row.name, row) for row in cupy.LIBRARY.rows() + numpy.LIBRARY.rows() if row.kind != CHANGED or not row.repairs
+    (row.name, row._replace(last=row.loaded_until or row.last) if row.is_restored else row)
+    for row in cupy.LIBRARY.rows() + numpy.LIBRARY.rows()
+    if row.kind != CHANGED or not row.repairs
 )
 
 

@@ -105,8 +105,10 @@ def test_otherwise_it_is_refused_as_today(major, is_skipped):
     assert got == expected and "arrayshim" not in said
 
 
-def test_cupyx_jit_needs_no_import(major):
+@pytest.mark.parametrize("imported", ["cupyx", "cupy, cupyx"])
+def test_cupyx_jit_needs_no_import_and_cupyx_keeps_its_own_names(major, imported):
     if major < 9:
         pytest.skip("this CuPy has no cupyx.jit")
-    result = under_runner("-c", "import cupy, cupyx; print(callable(cupyx.jit.rawkernel))")
-    assert result.stdout == "True\n", result.stderr
+    code = f"import {imported}; print(callable(cupyx.jit.rawkernel), hasattr(cupyx, 'lapack'))"
+    result = under_runner("-c", code)
+    assert result.stdout == "True True\n" and "failed" not in result.stderr, result.stderr

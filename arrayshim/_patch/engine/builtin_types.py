@@ -11,7 +11,7 @@ _WORDS_BEFORE_FLAGS = 19  # in a PyTypeObject, after the header of every object
 @contextmanager
 def unlocked(owner: Any) -> Iterator[None]:
     bit, when_locked = (_IMMUTABLE, _IMMUTABLE) if sys.version_info >= (3, 10) else (_HEAP_TYPE, 0)
-    if not isinstance(owner, type) or owner.__flags__ & bit != when_locked:
+    if not issubclass(type(owner), type) or owner.__flags__ & bit != when_locked:
         yield
         return
     import ctypes  # not at the top, as few programs come here

@@ -20,11 +20,22 @@ def before_import(name: str, callback: Callback) -> None:
 
 
 def after_import(name: str, callback: Callback) -> None:
-    """Once: now, if the module is already there."""
-    if sys.modules.get(name) is not None:
+    """Once: now, if the module is already there and its code has run."""
+    if is_loaded(name):
         callback()
-    else:
-        _wait(_after, name, callback)
+        return
+    if sys.modules.get(name) is not None:
+        spec = object.__getattribute__(sys.modules[name], "__spec__")
+        spec.loader = spec.loader if isinstance(spec.loader, _Loader) else _Loader(spec.loader)
+    _wait(_after, name, callback)
+
+
+def is_loaded(name: str) -> bool:
+    """Return whether a module has been imported, and is not one that ``LazyLoader`` has yet to run."""
+    module = sys.modules.get(name)
+    if type(module).__name__ != "_LazyModule":
+        return module is not None
+    return bool(object.__getattribute__(module, "__spec__").loader_state.get("is_loading"))
 
 
 def after_outermost_import(callback: Callback) -> None:

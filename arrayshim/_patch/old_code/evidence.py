@@ -124,7 +124,7 @@ def _tells(entry: Restored) -> bool:
         return bool(entry.row.keywords)
     if not entry.is_evidence or entry.row.is_member:
         return False
-    if entry.row.kind != MISSING or (entry.owner and entry.owner not in sys.modules):
+    if entry.row.kind != MISSING or (entry.owner and not hooks.is_loaded(entry.owner)):
         return True
     with muted(), suppress(ImportError, ValueError):  # another package may supply it
         if entry.row.is_module:
