@@ -40,13 +40,15 @@ def pytest_pycollect_makeitem(collector: Any, name: str, obj: Any) -> Optional[L
     return [pytest.Function.from_parent(collector, name=f"{name}[{n}]", callobj=c) for n, c in enumerate(_cases(obj))]
 
 
-def _unwrap_marked_values(item: Any) -> None:
-    """A parameter could be written as ``pytest.mark.xfail(value, raises=...)``."""
-    values = item.callspec.params if hasattr(item, "callspec") else {}
-    for name, value in values.items():
-        if isinstance(value, type(pytest.mark.skip)) and value.args:
-            values[name] = value.args[-1]
-            item.add_marker(getattr(pytest.mark, value.name)(*value.args[:-1], **value.kwargs))
+@pytest.hookimpl(tryfirst=True)
+def pytest_generate_tests(metafunc: Any) -> None:
+    """A case could be written as ``pytest.mark.xfail(values, raises=...)``."""
+    for mark in metafunc.definition.iter_markers("parametrize"):
+        names, cases = mark.args[:2]
+        for index, case in enumerate(cases if isinstance(cases, list) else ()):
+            if isinstance(case, type(pytest.mark.skip)):
+                values = case.args[-1] if "," in names else case.args[-1:]
+                cases[index] = pytest.param(*values, marks=getattr(pytest.mark, case.name)(**case.kwargs))
 
 
 def pytest_collection_modifyitems(config: Any, items: List[Any]) -> None:
@@ -56,7 +58,6 @@ def pytest_collection_modifyitems(config: Any, items: List[Any]) -> None:
         cases = functions.setdefault(function, [])
         item.key = f"{function}[{len(cases)}]" if bracket else function  # each pytest has its own names for cases
         cases.append(item)
-        _unwrap_marked_values(item)
     if config.getoption("only"):
         with open(config.getoption("only")) as file:
             chosen = set(json.load(file))

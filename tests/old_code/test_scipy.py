@@ -289,8 +289,8 @@ def values():
 
 @pytest.mark.parametrize("expression", MEANINGS)
 def test_old_code_gets_the_old_meaning(values, expression):
-    if (1, 11) <= VERSION < (1, 14) and "simps(" in expression:
-        pytest.skip("these releases have a simps of their own, with another default")
+    if (1, 7) <= VERSION < (1, 14) and any(f".{name}(" in expression for name in ("cwt", "firwin", "pinv", "simps")):
+        pytest.skip("this release has not removed it, but has changed it")
     assert values[expression] == about(MEANINGS[expression])
 
 

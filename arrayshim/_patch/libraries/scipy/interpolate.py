@@ -32,7 +32,8 @@ class interp2d:
             x, y, z = x[across], y[down], z.T.reshape(x.size, y.size)[np.ix_(across, down)]
             self.tck = (*RectBivariateSpline(x, y, z, kx=degree, ky=degree).tck, degree, degree)
         elif x.size == y.size == z.size:
-            self.tck = bisplrep(x, y, z.ravel(), kx=degree, ky=degree, s=0.0)
+            # SciPy 1.18 misreads integers here.
+            self.tck = bisplrep(*np.array([x, y, z.ravel()], float), kx=degree, ky=degree, s=0.0)
         else:
             raise ValueError("z must have a value for each point of the grid, or x, y and z must be equally long")
         self.x, self.y, self.z = x, y, z.ravel()
