@@ -142,8 +142,8 @@ MEANINGS = {
         [0.01707107, 0.5, 0.01707107],
         [0.05985084, 0.2992542, 0.3802983],
     ],
-    "signal.cwt(y, signal.ricker, [0.45, 2])[:, :3]": [
-        [-0.1542609, 0.6188297, -0.2355332],
+    "signal.cwt(y, signal.ricker, [0.4, 2])[:, :3]": [
+        [-0.01332246, -0.2994152, -0.3350382],
         [0.1481384, 0.6170398, 0.2905251],
     ],
     "signal.cwt(y, signal.morlet2, [1], w=3)[0, :2], signal.morlet(5, 2, 0.2)[1], signal.qmf(b)": [
@@ -251,6 +251,11 @@ MEANINGS = {
         0.0,
         0.03783608,
     ],
+    "scipy.array([1], copy=False), scipy.asarray([[1], [2, 3]]).shape, scipy.linspace(0, 1, 3)": [
+        [1],
+        [2],
+        [0.0, 0.5, 1.0],
+    ],
 }
 IMAGES = {
     "scipy.misc.imread(saved(picture))[3, 2], scipy.misc.imread(saved(picture), flatten=True)[1, :2]": [
@@ -289,7 +294,7 @@ def values():
 
 @pytest.mark.parametrize("expression", MEANINGS)
 def test_old_code_gets_the_old_meaning(values, expression):
-    if (1, 7) <= VERSION < (1, 14) and any(f".{name}(" in expression for name in ("cwt", "firwin", "pinv", "simps")):
+    if (1, 7) <= VERSION < (1, 14) and any(f".{name}(" in expression for name in ("firwin", "pinv", "simps")):
         pytest.skip("this release has not removed it, but has changed it")
     assert values[expression] == about(MEANINGS[expression])
 

@@ -22,11 +22,16 @@ def _whole(value: Any) -> Any:
 
 
 def randint(self: Any, a: Any, b: Any) -> Any:
-    return _today["randint"](self, _whole(a), _whole(b))
+    if type(a) is not int or type(b) is not int:
+        a, b = _whole(a), _whole(b)
+    return _today["randint"](self, a, b)
 
 
 def randrange(self: Any, *args: Any, **kwargs: Any) -> Any:
-    return _today["randrange"](self, *map(_whole, args), **{name: _whole(each) for name, each in kwargs.items()})
+    try:
+        return _today["randrange"](self, *args, **kwargs)
+    except TypeError:  # it is raised before anything is drawn
+        return _today["randrange"](self, *map(_whole, args), **{name: _whole(each) for name, each in kwargs.items()})
 
 
 def sample(self: Any, population: Any, k: int, **options: Any) -> Any:
