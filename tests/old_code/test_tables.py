@@ -20,7 +20,8 @@ STILL_THERE = {"cupy.cuda.nccl", "numba.float_", "numba.core.types.float_", "num
 
 def survey(name, *options):
     command = ("-m", "tests.old_code.survey", name)
-    result = under_runner(*options, *command) if options else run(*command)
+    real = {"NUMBA_ENABLE_CUDASIM": "0"}  # the simulator has other classes
+    result = under_runner(*options, *command, **real) if options else run(*command, **real)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout.splitlines()[-1])
 

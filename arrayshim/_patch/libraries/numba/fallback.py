@@ -7,6 +7,7 @@ from typing import Any, Dict, MutableMapping, Optional
 
 from ...engine.edits import Edits, Function
 from ...old_code.api import Change, is_old
+from ...old_code.library import numbers
 from .disk_cache import do_not_save
 
 FALLBACK = Change("numba-object-mode", "numba.jit's fallback to object mode", "forceobj=True")
@@ -58,7 +59,7 @@ def cover_ufuncs(edits: Edits, ufuncbuilder: Any) -> Optional[str]:
 
 
 def _falls_back_itself() -> bool:
-    return tuple(sys.modules["numba"].__version__.split(".")[:2]) < ("0", "59")
+    return numbers(sys.modules["numba"].__version__) < (0, 59)
 
 
 def _is_bare(function: Function, options: Dict[str, Any]) -> bool:

@@ -12,8 +12,8 @@ NAME = Change("numba-names", "a Numba CUDA device's name as bytes", "the name as
 
 
 def give_old_forms(edits: Edits, driver: Any) -> Optional[str]:
-    if hasattr(driver, "CtypesModule"):
-        return "this Numba still calls the driver through ctypes"
+    if hasattr(driver, "CtypesModule") or not hasattr(driver, "CudaPythonModule"):
+        return "this Numba calls the driver through ctypes, or only simulates it"
     when_old(edits, lambda: _cover(edits, driver))
     return None
 

@@ -3,14 +3,15 @@
 from typing import Any, Dict, Tuple
 
 import numba
-from numba.core.cpu import CPUTargetOptions
 
 from ...engine.edits import Function
 from ...old_code.api import Change, like
+from ...old_code.library import numbers
 
 TARGET = Change("numba-keywords", "numba.jit(target=)", "numba.jit or numba.cuda.jit")
 BACKEND = Change("numba-keywords", "numba.jit(target_backend=)", "numba.jit")
 
+_HAS_BACKENDS = (0, 54) <= numbers(numba.__version__) <= (0, 59)
 _ONLY_FOR_THE_CPU = ("nopython", "forceobj", "nogil", "looplift", "parallel", "error_model", "boundscheck", "locals")
 
 
@@ -30,7 +31,7 @@ def autojit(*args: Any, **options: Any) -> Any:
 
 
 def _for_target(decorator: Function, args: Tuple[Any, ...], options: Dict[str, Any]) -> Any:
-    if "target_backend" in options and not hasattr(CPUTargetOptions, "target_backend") and BACKEND.applies():
+    if "target_backend" in options and not _HAS_BACKENDS and BACKEND.applies():
         del options["target_backend"]  # it was only a label: even with "cuda", the function ran on the CPU
     if options.get("target") in ("cpu", "cuda", "gpu") and TARGET.applies() and options.pop("target") != "cpu":
         from numba import cuda

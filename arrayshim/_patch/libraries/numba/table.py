@@ -11,27 +11,20 @@ _NO_AMD = "Numba has no target for AMD's GPUs. Use target='cpu' or 'cuda'."
 ROWS = [
     *MODULES,
     *lost("0.38", "numba.hsa", "", _NO_AMD, is_module=True),
-    *aliases(
-        "0.42",
-        "numba.core.errors",
-        PerformanceWarning="numba.core.errors.NumbaPerformanceWarning",
-        ParallelSafetyWarning="numba.core.errors.NumbaParallelSafetyWarning",
-    ),
-    *aliases(
-        "0.42",
-        "numba",
-        PerformanceWarning="numba.core.errors.NumbaPerformanceWarning",
-        ParallelSafetyWarning="numba.core.errors.NumbaParallelSafetyWarning",
+    *(
+        Name(f"{owner}.{kind}Warning", "0.42", f"numba.Numba{kind}Warning", f"numba.Numba{kind}Warning")
+        for owner in ("numba", "numba.errors")
+        for kind in ("Performance", "ParallelSafety")
     ),
     *lost("0.45", "numba.SmartArray", "numba.cuda.to_device", "Copy with numba.cuda.to_device and copy_to_host."),
     *(Name(f"{owner}.autojit", "0.46", "numba.jit", ".keywords.autojit") for owner in ("numba", "numba.decorators")),
     Name("numba.cuda.autojit", "0.48", "numba.cuda.jit", ".kernel_keywords.autojit"),
-    *moved("0.47", _UTILS, "functools", "total_ordering"),
-    *moved("0.47", _UTILS, "weakref", "finalize"),
-    *moved("0.48", _UTILS, "functools", "singledispatch"),
-    *moved("0.48", _UTILS, "io", "StringIO"),
-    *defined("0.48", _UTILS, "python_2", IS_PY3="True"),
-    *aliases("0.48", "numba.np.numpy_support", version="numba.np.numpy_support.numpy_version"),
+    *moved("0.47", "numba.utils", "functools", "total_ordering"),
+    *moved("0.47", "numba.utils", "weakref", "finalize"),
+    *moved("0.48", "numba.utils", "functools", "singledispatch"),
+    *moved("0.48", "numba.utils", "io", "StringIO"),
+    *defined("0.48", "numba.utils", "python_2", IS_PY3="True"),
+    *aliases("0.48", "numba.numpy_support", version="numba.np.numpy_support.numpy_version"),
     *aliases("0.50", "numba.cuda.compiler", AutoJitCUDAKernel=_KERNEL),
     *aliases("0.51", _UTILS, longint="int", intern="sys.intern", get_ident="threading.get_ident"),
     *defined("0.51", _UTILS, "python_2", INT_TYPES="(int,)", iteritems="dict.items", itervalues="dict.values"),
