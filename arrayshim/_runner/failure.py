@@ -43,6 +43,7 @@ def _offer_to_call_it_old(error: Exception, frames: TracebackType) -> List[str]:
     text = "\n".join(str(each) for each in (error, error.__cause__, error.__context__) if each)
     named = [each for each in restored.active.values() if _names(text, each.leaf)]
     suspects = [each.refused_to for each in named if each.row.is_restored]
+    suspects.append(restored.withheld.get(id(error), ""))
     if any(each.symptom and re.search(each.symptom, text) for each in on):
         namespaces = [frame.f_globals for frame, _ in traceback.walk_tb(frames)]
         last = [each for each in namespaces if not periods.code_of(each).is_dated][-1:]

@@ -321,3 +321,11 @@ def test_a_bare_function_falls_back_in_the_process_that_unpickles_it(tmp_path):
     )
     child = under_runner(script)
     assert child.stdout == "3/2\n", child.stderr
+
+
+@needs_today
+@pytest.mark.parametrize(("decorator", "is_offered"), [("jit", True), ("njit", False)])
+def test_the_runner_offers_to_call_code_old_only_where_that_would_help(decorator, is_offered):
+    child = under_runner("-c", f"import numba; numba.{decorator}(lambda: object())()")
+    assert "TypingError" in child.stderr
+    assert ("--old __main__" in child.stderr) == is_offered

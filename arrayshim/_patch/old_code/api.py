@@ -8,7 +8,7 @@ from ..engine.edits import Edits
 from . import caches, callers, evidence, periods, usage
 from .covers import real_member
 from .periods import Namespace
-from .restored import active, repairs_on
+from .restored import active, repairs_on, withheld
 from .rows import CHANGED
 from .stand_ins import StandIn
 
@@ -36,6 +36,11 @@ class Change:
             usage.on_clear.append(lambda: setattr(self, "has_applied", False))
             usage.record(self._what, self._successor, self._repair, _place_of(at) if at else "")
         return True
+
+    def withhold(self, error: Exception, at: Any) -> None:
+        """Take note that the function ``at`` fails only because it is new, where no symptom could tell."""
+        withheld.clear()
+        withheld[id(error)] = str(at.__globals__.get("__name__", ""))
 
 
 def like(todays: Any) -> Callable[[Callable[..., Any]], Any]:

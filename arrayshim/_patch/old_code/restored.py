@@ -17,6 +17,7 @@ _UNFETCHED = object()
 
 active: Dict[str, "Restored"] = {}  # by full name
 repairs_on: Set[str] = set()
+withheld: Dict[int, str] = {}  # by the id of the last error that old code would have been spared: whose it is
 spoiled: Dict[Any, str] = {}  # for code that was found to be old too late, by its key: what may be wrong
 
 

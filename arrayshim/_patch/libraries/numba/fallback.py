@@ -103,7 +103,8 @@ def _falls_back(function: Any, error: Exception) -> bool:
 
     if isinstance(error, ForceLiteralArg):  # a request to compile again, not a failure
         return False
-    if not is_old(function.__globals__) or not FALLBACK.applies(at=function):
+    if not is_old(function.__globals__):
+        FALLBACK.withhold(error, at=function)
         return False
     do_not_save()
-    return True
+    return FALLBACK.applies(at=function)
