@@ -69,4 +69,4 @@ def _is_below(inner: Any, module: ModuleType) -> bool:
 def _is_removed(module: ModuleType, name: str) -> bool:
     """A function whose arguments have changed stays today's, which TorchScript knows as an operator."""
     entry = active.get(f"{module.__name__}.{name}")
-    return entry is not None and not entry.row.repairs and (entry.row.kind != MISSING or name not in vars(module))
+    return entry is not None and not entry.row.repairs and (entry.row.kind != MISSING or not hasattr(module, name))
