@@ -90,7 +90,7 @@ def main() -> None:
     for error, count in collections.Counter(missed.values()).most_common():
         print(f"{count:6}  {error}")
     passed = len(wanted) - len(missed)
-    print(f"{passed} of those {len(wanted)} pass under the runner: {passed / len(wanted):.1%}")
+    print(f"{passed} of those {len(wanted)} pass under the runner: {passed / len(wanted):.2%}")
 
 
 if __name__ == "__main__":
