@@ -40,8 +40,10 @@ def _name_the_setuptools(error: Exception) -> List[str]:
 def _offer_to_call_it_old(error: Exception, frames: TracebackType) -> List[str]:
     """This is for an error that old code is spared, in code that showed no sign of age."""
     on = [each for library in LIBRARIES for each in library.repairs if each.name in restored.repairs_on]
-    text = "\n".join(str(each) for each in (error, error.__cause__, error.__context__) if each)
-    named = [each for each in restored.active.values() if _names(text, each.leaf)]
+    chain = [each for each in (error, error.__cause__, error.__context__) if each is not None]
+    text = "\n".join(map(str, chain))
+    lacks = " ".join(str(each) for each in chain if isinstance(each, (AttributeError, ImportError)))
+    named = [each for each in restored.active.values() if each.refused_to and re.search(rf"['.]{each.leaf}['`]", lacks)]
     suspects = [each.refused_to for each in named if each.row.is_restored]
     suspects.append(restored.withheld.get(id(error), ""))
     if any(each.symptom and re.search(each.symptom, text) for each in on):
@@ -55,10 +57,6 @@ def _offer_to_call_it_old(error: Exception, frames: TracebackType) -> List[str]:
         f"arrayshim: older libraries allowed this, but {name} was taken for new code. If it is old, say so:",
         f"    {_python()} -m arrayshim run --old {shlex.quote(name)} -- COMMAND",
     ]
-
-
-def _names(text: str, name: str) -> bool:
-    return any(f"{name}{quote}" in text for quote in "'`")
 
 
 def _ask_the_doctor(log: str) -> List[str]:

@@ -14,6 +14,8 @@ AGES = {
     "Requires-Python: !=3.0.*,>=3.5": OLD,
     "Requires-Python: ~=3.7": OLD,
     "Requires-Python: >=3.8": UNDATED,
+    "Metadata-Version: 2.4\nRequires-Python: >=3.7": UNDATED,
+    f"Metadata-Version: 2.4\nRequires-Python: >=3.6\n{TESTED}3.8": OLD,
     f"Requires-Python: >=3.8\n{TESTED}3.10": OLD,
     f"{TESTED}3.6\n{TESTED}3.7": OLD,
     f"Requires-Python: >=3.6\n{TESTED}3.12": UNDATED,

@@ -31,6 +31,7 @@ def test_the_runner_does_not_advise_itself():
     "code",
     [
         "1 / 0",
+        "import numpy; hasattr(numpy, 'int'); {}['int']",
         "raise KeyboardInterrupt('CUDA out of memory')",
         "import sys; sys.exit(3)",
         "def f():\n  try: raise RuntimeError('CUDA out of memory.')\n  except RuntimeError:\n"

@@ -117,6 +117,21 @@ def test_a_removed_method_is_evidence():
     assert printed(under_runner("-c", code)) == "2 True\n"
 
 
+def test_walking_through_a_class_is_no_use_of_what_it_lost():
+    code = "import numpy as np; np.ptp; [getattr(np.ndarray, name) for name in dir(np.ndarray)]; print(np.bool is bool)"
+    result = under_runner("-c", code)
+    assert (printed(result), result.stderr) == ("False\n", "")
+
+
+def test_an_old_array_class_knows_the_function_that_it_is_handed():
+    code = """import numpy as np
+class Wrapper:
+    def __array_function__(self, function, *rest):
+        return function is np.sum
+print(np.sum(Wrapper()))"""
+    assert printed(under_runner("--old", "__main__", "-c", code)) == "True\n"
+
+
 def test_a_forwarding_module_asks_for_its_caller(write):
     folder = write({**NEW_PACKAGE, "new.py": "import numpy\ndef __getattr__(name):\n    return getattr(numpy, name)"})
     assert printed(under_runner("-c", "import new; print(hasattr(new, 'float_'))", path=[folder])) == "False\n"
@@ -160,20 +175,27 @@ def test_a_word_that_names_no_module_is_refused(options):
         ("import numpy\nfrom numpy import *\ndef f():\n    return product([2, 3])\nprint(f())", "6"),
         ("from numpy import *\nimport arrayshim; arrayshim.patch()\nprint(Inf)", "inf"),
         ("from common import *\nprint(NaN)", "nan"),
+        ("from plain import *\nprint(NaN, max(-1, 0), mat)", "nan 0 own"),
+        ("from plain import *\nprint(mat, bool.__module__)", "own numpy"),
+        ("from numpy import *\nfrom random import *\nprint(NaN, max(-1, 0))", "nan 0"),
+        ("from numpy import *\nfrom plain import *\nprint(mat, bool.__module__)", "own numpy"),
+        ("import late, arrayshim; arrayshim.patch(); print(late.f())", "6"),
         ("from itertools import *\nfrom numpy import *\nprint(product.__module__, bool.__module__)", "itertools numpy"),
         ("from numpy import *\nfrom itertools import *\nprint(product.__module__, bool.__module__)", "itertools numpy"),
         ("from numpy import *\ntry:\n    NaN\nexcept NameError:\n    print(bool.__module__)", "numpy"),
     ],
 )
 def test_import_star(write, code, expected):
-    folder = write({"common.py": "from numpy import *\nunused = float_"})
+    endings = {"common": "unused = float_", "plain": "mat = 'own'", "late": "def f():\n    return product([2, 3])"}
+    folder = write({f"{name}.py": f"from numpy import *\n{ending}" for name, ending in endings.items()})
     assert printed((run if "patch()" in code else under_runner)("-c", code, path=[folder])) == expected + "\n"
 
 
 def test_an_overflow_before_the_evidence_never_becomes_a_number():
     start = "import numpy as np\ntotal = sum(np.full(4, 200, 'uint8'))\n"
     assert printed(under_runner("-c", start + "print(np.float(total) / 4)")) == "200.0\n"
-    code = start + "if total:\n    print(np.float(total) / 4)"
+    assert printed(under_runner("-W", "ignore", "-c", start + "if total:\n    print(np.float(total) / 4)")) == "200.0\n"
+    code = start + "if np.__version__:\n    print(np.float(total) / 4)"
     result = under_runner("-c", code)
     assert result.stdout == "" and "promotion" in result.stderr and "--old __main__" in result.stderr
     assert printed(under_runner("--old", "__main__", "-c", code)) == "200.0\n"
@@ -190,7 +212,7 @@ def test_tracebacks_and_warnings_show_only_the_users_lines(write):
 
 def test_pickles_name_the_library_alone():
     code = """import pickle, numpy as np, numpy.dual as dual
-things = [np.array, np.asscalar, np.float_, np, dual]
+things = [np.array, np.asscalar, np.ndarray.tostring, np.float_, np, dual]
 pickled = pickle.dumps(things)
 print(b"arrayshim" in pickled, pickle.loads(pickled) == things, {np.array: 1}.get(vars(np)["array"]))"""
     assert printed(under_runner("-c", code)) == "False True 1\n"

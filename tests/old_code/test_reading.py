@@ -6,8 +6,8 @@ import textwrap
 import pytest
 
 from arrayshim._patch.old_code import callers, periods
-from arrayshim._patch.old_code.callers import HIDDEN, LOOK_UP, PROBE, USE
-from arrayshim._patch.old_code.mentions import mentions_in, stars_in, unbound_names
+from arrayshim._patch.old_code.callers import HIDDEN, LISTING, LOOK_UP, PROBE, USE
+from arrayshim._patch.old_code.mentions import has_tests_of_age, mentions_in, stars_in, unbound_names, words_in
 
 PADDING = "".join(f"name{i} = {i}.5\n" for i in range(300))  # so that arguments need a second byte
 
@@ -30,6 +30,13 @@ REQUESTS = {
     "getattr(lib, 'gone')": LOOK_UP,
     "getattr(getattr(lib, '__self__', lib), 'gone')": LOOK_UP,
     "operator.attrgetter('gone')(lib)": HIDDEN,
+    "(lambda name: getattr(lib, name))('gone')": LISTING,
+    "(lambda: lib.gone)()": USE,
+    guarded("(lambda: lib.gone)()", "except Exception"): PROBE,
+    guarded("(lambda name: getattr(lib, name))('gone')", "except AttributeError"): PROBE,
+    "ERRORS = AttributeError\n" + guarded("lib.gone", "except ERRORS"): PROBE,
+    guarded("lib.gone", "except (builtins.KeyError, io.UnsupportedOperation)"): USE,
+    "with contextlib.suppress(\n    AttributeError\n):\n    lib.gone": PROBE,
     guarded("lib.gone", "except AttributeError"): PROBE,
     guarded("lib.gone", "except (KeyError, builtins.AttributeError) as error"): PROBE,
     guarded("lib.gone", "except KeyError:\n    pass\nexcept AttributeError"): PROBE,
@@ -63,13 +70,20 @@ IS_PLAIN = {
     "def f(x):\n    assert x\n    for i in x:\n        np.gone(i)": True,
     "def f(x):\n    if x:\n        raise ValueError\n    return np.gone": True,
     "if len(''):\n    x = 1\nnp.gone": True,
-    "class A:\n    def f(self):\n        import numpy as xp\n        return lambda: xp.gone": True,
+    "class A:\n    def f(self):\n        import numpy as xp\n        return [xp.gone for _ in self]": True,
     "if __name__ == '__main__':\n    np.gone": True,
+    "def f(x):\n    if x:\n        return 1\n    return np.gone": True,
+    "print(np.__version__)\nfor i in range(2):\n    np.gone": True,
+    "print(np.__version__)\nif __name__ == '__main__':\n    np.gone": True,
     "if np.__version__ < '2':\n    np.gone": False,
-    "if NEW:\n    pass\nelse:\n    def f(): np.gone": False,
-    "x = np.new if NEW else np.gone": False,
+    "if np.__version__ > '2':\n    raise SystemExit\nnp.gone": False,
+    "def old(): np.gone\nf = old if hasattr(np, 'x') else None": False,
+    "if IS_NUMPY_2:\n    pass\nelse:\n    def f(): np.gone": False,
+    "x = np.new if NP2 else np.gone": False,
+    "check(lambda: np.gone)": False,
+    "np = Other()\nnp.gone": False,
     "x = getattr(np, 'new', None) or np.gone": False,
-    "def f():\n    if NEW:\n        return 1\n    return np.gone": False,
+    "def f():\n    if sys.version_info:\n        return 1\n    return np.gone": False,
     "try:\n    np.new\nexcept AttributeError:\n    np.gone": False,
     guarded("np.gone", "except AttributeError"): False,
     guarded("from numpy import gone", "except ImportError"): False,
@@ -105,8 +119,10 @@ def test_how_running_code_asks(source, form, monkeypatch):
 
 @pytest.mark.parametrize("source", IS_PLAIN)
 def test_what_is_a_plain_use_before_it_runs(source):
-    mentions = mentions_in(compile(f"import numpy as np\n{source}", "", "exec"), {})
-    assert any(each.name.startswith("numpy.gone") and each.is_plain() for each in mentions) == IS_PLAIN[source]
+    code = compile(f"import numpy as np\n{source}", "", "exec")
+    mentions = mentions_in(code, {})
+    plain = [each.name for each in mentions if each.is_plain(has_tests_of_age("numpy", mentions, words_in(code)))]
+    assert any(name.startswith("numpy.gone") for name in plain) == IS_PLAIN[source]
 
 
 def test_a_mention_has_its_full_name_and_its_own_keywords():

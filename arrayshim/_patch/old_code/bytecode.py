@@ -3,6 +3,7 @@
 import bisect
 import dis
 import functools
+import re
 import sys
 from types import CodeType
 from typing import Dict, FrozenSet, Iterator, List, Optional, Set, Tuple
@@ -14,9 +15,9 @@ GLOBAL_LOADS = ("LOAD_GLOBAL", "LOAD_NAME")
 
 _JUMPS = {*dis.hasjrel, *dis.hasjabs}
 _ALWAYS_JUMP = ("JUMP_FORWARD", "JUMP_ABSOLUTE", "JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT")
-_RETURNS = ("RETURN_VALUE", "RETURN_CONST")
-_ENDS = (*_RETURNS, "RAISE_VARARGS", "RERAISE")
+_ENDS = ("RETURN_VALUE", "RETURN_CONST", "RAISE_VARARGS", "RERAISE")
 _MATCHES = ("CHECK_EXC_MATCH", "JUMP_IF_NOT_EXC_MATCH", "COMPARE_OP")
+_WITH_ENTRIES = ("BEFORE_WITH", "LOAD_SPECIAL", "SETUP_WITH")
 _PADDING = ("EXTENDED_ARG", "NOP", "NOT_TAKEN", "PRECALL", "PUSH_NULL", "TO_BOOL")
 
 
@@ -37,7 +38,7 @@ class Listing:
     """The instructions of one function, class body or module. Each method takes a position in ``instructions``."""
 
     def __init__(self, code: CodeType) -> None:
-        self._code = code
+        self._code, self.name = code, code.co_name
         self.instructions = [each for each in dis.get_instructions(code) if each.opname not in _PADDING]
         self._offsets = [each.offset for each in self.instructions]
         starts = [(offset, line) for offset, line in dis.findlinestarts(code) if line]
@@ -87,7 +88,7 @@ class Listing:
             if here not in reached and here < len(self.instructions):
                 reached.add(here)
                 if here != position:
-                    if self.instructions[here].opname in _RETURNS:
+                    if self.instructions[here].opname in _ENDS:
                         return False
                     waiting += self._next_after(here)
         return position in reached
@@ -99,7 +100,7 @@ class Listing:
         instruction = self.instructions[position]
         name = instruction.opname
         if instruction.opcode not in _JUMPS or name == "FOR_ITER" or name.startswith("SETUP_"):
-            return [] if name in _ENDS else [position + 1]
+            return [position + 1]
         target = self._at(instruction.argval)
         if self.instructions[target].opname == "FOR_ITER":
             target = self._at(self.instructions[target].argval)
@@ -145,8 +146,7 @@ class Listing:
     def _caught_by(self, handler: int) -> Set[str]:
         first = self.instructions[handler].opname
         if first in ("SETUP_WITH", "WITH_EXCEPT_START"):
-            line = self.line_of(handler)
-            names = {str(each.argval) for i, each in enumerate(self.instructions) if self.line_of(i) == line}
+            names = {str(each.argval) for each in self._head_of_with(handler)}
             return names if any("suppress" in name or "raises" in name.lower() for name in names) else set()
         if first == "POP_TOP":
             return set(ANY_ERROR)
@@ -154,8 +154,19 @@ class Listing:
         if match is None:  # a `finally`, or the end of the clauses
             return set()
         test = self.instructions[match if self.instructions[match].opcode in _JUMPS else match + 1]
-        names = {str(each.argval) for each in self.instructions[handler:match]}
+        loads = [each for each in range(handler, match) if self.instructions[each].opname.startswith("LOAD_")]
+        names = {str(self.instructions[each].argval) for each in loads if not self.attributes_after(each)}
+        if any(not re.match(r"_?[A-Z]+[a-z]|error$", name) for name in names):  # a variable may hold any
+            names |= ANY_ERROR
         return names | self._caught_by(self._at(test.argval))
+
+    def _head_of_with(self, handler: int) -> List[dis.Instruction]:
+        """Return the instructions that make a ``with`` block's context managers."""
+        line = self.line_of(handler)
+        on_line = [position for position in range(handler + 1) if self.line_of(position) == line]
+        end = max((each for each in on_line if self.instructions[each].opname in _WITH_ENTRIES), default=0)
+        start = self.callee_of(end - 1) if self.instructions[end - 1].opname in CALLS else end
+        return self.instructions[min(start, on_line[0]) : end]
 
     def _match_from(self, start: int) -> Optional[int]:
         for position in range(start, len(self.instructions)):

@@ -71,7 +71,7 @@ def _attributes_read(namespace: Namespace, name: str) -> Optional[Dict[str, bool
 
     wanted: Dict[str, bool] = {}
     for code in {code for outer in _code_with(namespace) for code in nested_in(outer)}:
-        if _REACH_GLOBALS & set(code.co_names):
+        if _REACH_GLOBALS & set(code.co_names) or code.co_name == "__array_function__":
             return None
         if name in code.co_names:
             listing = listing_of(code)

@@ -11,6 +11,7 @@ from .periods import Namespace
 
 USE = "use"  # it is written out, with no guard
 LOOK_UP = "look-up"  # by getattr or import_module, which may be on behalf of other code
+LISTING = "listing"  # the same, where the code does not spell the name, as when it walks through dir()
 HIDDEN = "hidden"  # by compiled code that the frame has called
 PROBE = "probe"
 HIDDEN_PROBE = "hidden probe"
@@ -19,6 +20,7 @@ HIDDEN_PROBE = "hidden probe"
 _MESSENGERS = {"importlib", "importlib.util", "importlib._bootstrap", "importlib._bootstrap_external", "pickle"}
 _MESSENGERS |= {"_frozen_importlib", "_frozen_importlib_external"}
 _AGENTS = ("_pytest.monkeypatch", "mock.mock", "pkgutil", "unittest.mock")  # they probe for what old code names
+_MOST_HELPERS = 2
 _FORWARDERS = ("__getattr__", "__getattribute__")
 _LOADS = {opcode.opmap.get(name) for name in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")}
 _IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
@@ -36,8 +38,8 @@ def request_of(frame: Optional[FrameType], name: str, period: int) -> Tuple[Name
             return _principal_of(frame), USE
         else:
             how = _how(frame.f_code, frame.f_lasti, name)
-            if how != LOOK_UP or frame.f_code.co_name not in _FORWARDERS:
-                return namespace, PROBE if periods.is_ours(namespace) else how
+            if how not in (LOOK_UP, LISTING) or frame.f_code.co_name not in _FORWARDERS:
+                return namespace, PROBE if periods.is_ours(namespace) or _is_helping_to_probe(frame, how) else how
         frame = frame.f_back
     return {}, HIDDEN
 
@@ -64,6 +66,24 @@ def is_importing(frame: FrameType) -> bool:
 
     listing = listing_of(frame.f_code)
     return listing.instructions[listing.running_at(frame.f_lasti)].opname == "IMPORT_NAME"
+
+
+def _is_helping_to_probe(frame: FrameType, how: str) -> bool:
+    """Return whether a lambda, or a function that looks up any name, has been called by code that expects an error."""
+    from .bytecode import ANY_ERROR, listing_of
+
+    if how != LISTING and (how != USE or frame.f_code.co_name != "<lambda>"):
+        return False
+    caller = frame
+    for _ in range(_MOST_HELPERS):
+        if caller.f_back is None or caller.f_code.co_name == "<module>":
+            break
+        caller = caller.f_back
+        listing = listing_of(caller.f_code)
+        errors = {"AttributeError", *_IMPORT_ERRORS, *(ANY_ERROR if caller.f_globals is frame.f_globals else ())}
+        if listing.caught_at(listing.running_at(caller.f_lasti)) & errors or "raises" in caller.f_code.co_name.lower():
+            return True
+    return False
 
 
 def _principal_of(frame: FrameType) -> Namespace:
@@ -105,7 +125,8 @@ def _how(code: CodeType, offset: int, name: str) -> str:
         if called in ("hasattr", "find_spec", "find_loader") or (called == "getattr" and instruction.arg != 2):
             return PROBE
         if called in ("getattr", "import_module", "import__"):
-            how, errors = LOOK_UP, {"AttributeError"} if called == "getattr" else _IMPORT_ERRORS
+            how = LOOK_UP if any(type(each) is str and each.endswith(name) for each in code.co_consts) else LISTING
+            errors = {"AttributeError"} if called == "getattr" else _IMPORT_ERRORS
     # A broad `except` around a call is no sign that the caller knows what compiled code will ask for.
     if how == HIDDEN:
         return HIDDEN_PROBE if caught & errors else HIDDEN

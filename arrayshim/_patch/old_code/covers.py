@@ -4,7 +4,7 @@ A look-up through one takes longer, so none is put in place before some code may
 """
 
 from sys import _getframe
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any, Callable, Dict, Optional
 
 from ..engine.module_classes import own_class_of
@@ -61,6 +61,8 @@ class _ModuleAttribute:
         code = _known.get(namespace.get("__file__")) or periods.code_of(namespace)
         if value is not self._todays or (self._is_changed and code.period < self._entry.period):
             return value  # what a program has put there is for everyone
+        if frame.f_code.co_name == "__array_function__":  # it is handed today's function, and may compare by `is`
+            return value
         if not (callers.asks_by_itself(frame, self._name) if self._is_changed else self._entry.is_for(frame)):
             return value
         caches.count(namespace, self._entry.owner, module)
@@ -95,11 +97,13 @@ class _Member:
                 self._bind_old = _binder(self._entry.use())
             return self._bind_old(instance, owner)
         if self.todays is ABSENT:
-            return _binder(self._inherited(instance, owner or type(instance)))(instance, owner)
+            return _binder(self._inherited(instance, owner or type(instance), _getframe(1)))(instance, owner)
         return self._bind_todays(instance, owner)
 
-    def _inherited(self, instance: Any, owner: type) -> Any:
+    def _inherited(self, instance: Any, owner: type, frame: FrameType) -> Any:
         found = real_member(owner, self._entry.leaf, after=self._owner)
+        if found is ABSENT and callers.request_of(frame, self._entry.leaf, self._period)[1] == callers.LISTING:
+            return self._entry.value()  # dir() lists a cover, so code that walks through it must find something
         if found is ABSENT:
             name = owner.__name__ if owner.__flags__ & 1 << 9 else f"{owner.__module__}.{owner.__name__}"
             subject = f"type object {name!r}" if instance is None else f"{name!r} object"

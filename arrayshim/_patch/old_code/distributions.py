@@ -15,7 +15,7 @@ Version = Tuple[int, int]
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
 # A distribution that needs these, or later ones, was released after the removals that break most code.
 _RECENT_FLOORS = {"numpy": (1, 22), "scipy": (1, 10), "numba": (0, 57), "torch": (2, 0)}
-_FIELDS = ("Requires-", "Classifier: Programming", "License-Expression:")
+_FIELDS = ("Metadata-Version:", "Requires-", "Classifier: Programming", "License-Expression:")
 _NUMBER = r"(\d+)(?:\.(\d+))?"
 
 
@@ -82,10 +82,13 @@ def _judge(info: str) -> str:
     if max(python, default=(0, 0)) >= (3, 10) or max(tested, default=(0, 0)) >= (3, 13):
         return NEW
     floors = {name: _versions(rf"^{name}(?![\w-])[^;\n]*?[>~=]= *", needs) for name in _RECENT_FLOORS}
+    # An old release that is built from source has today's metadata too, so then only a very old Python counts.
+    is_newly_built = any(each >= (2, 2) for each in _versions(r"^Metadata-Version: *", fields))
     is_recent = (
         any(floor >= _RECENT_FLOORS[name] for name in floors for floor in floors[name])
         or max(python, default=(0, 0)) >= ((3, 9) if tested else (3, 8))
         or max(tested, default=(0, 0)) >= (3, 12)
+        or (is_newly_built and max(tested or python, default=(0, 0)) >= ((3, 10) if tested else (3, 6)))
         or "License-Expression:" in fields  # that field came in 2024
     )
     has_old_tools = any(each < (0, 38) for each in _versions(r"^Generator: bdist_wheel \(", wheel))

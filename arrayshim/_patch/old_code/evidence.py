@@ -7,7 +7,7 @@ import re
 import sys
 from contextlib import suppress
 from types import CodeType, ModuleType
-from typing import Any, Callable, Deque, Dict, Iterable, List, Optional, Sequence, Tuple
+from typing import Any, Callable, Deque, Dict, Iterable, List, Optional, Tuple
 
 from ..._base.muting import muted
 from ..engine import hooks
@@ -24,13 +24,13 @@ _MOST_PIECES = 20  # of one namespace's code that wait for a library's import. A
 
 
 class _Piece:
-    def __init__(self, namespace: Namespace, codes: Sequence[CodeType], stars_run: Optional[List[str]]) -> None:
+    def __init__(self, namespace: Namespace, code: CodeType, stars_run: Optional[List[str]]) -> None:
         from .mentions import words_in  # not at the top, as a program of today's packages alone never comes here
 
-        self.namespace, self.codes, self.stars_run = namespace, codes, stars_run
+        self.namespace, self.code, self.stars_run = namespace, code, stars_run
         modules = {name: value for name, value in dict(namespace).items() if issubclass(type(value), ModuleType)}
         self.modules = {name: str(attributes_of(module).get("__name__")) for name, module in modules.items()}
-        self.words = {word for code in codes for word in words_in(code)}
+        self.words = words_in(code)
         self.words.update(*(self.modules[name].split(".") for name in self.words & self.modules.keys()))
 
 
@@ -40,18 +40,23 @@ _oldest = periods.TODAY  # of the code that has turned up
 _has_prompt = False
 
 
-def examine(namespace: Namespace, codes: Sequence[CodeType], stars_run: Optional[List[str]]) -> None:
+def examine(namespace: Namespace, code: CodeType, stars_run: Optional[List[str]]) -> None:
     """Look for removed names in code: now for the libraries that are loaded, and for the others as they are.
 
     ``stars_run`` is None for a module that has imported nothing yet. Else it has the modules from which earlier code
     with these globals has imported ``*``.
     """
-    piece, code = _Piece(namespace, codes, stars_run), periods.code_of(namespace)
+    piece = _Piece(namespace, code, stars_run)
     _pieces.setdefault(periods.key_of(namespace), collections.deque(maxlen=_MOST_PIECES)).append(piece)
-    # Old code that imports no array library has no use for changed behaviour.
-    if code.is_settled or LIBRARIES & {*piece.words, *(name.split(".")[0] for name in piece.modules.values())}:
-        wake(code.period)
+    wake_if_importing(namespace, [*code.co_names, *piece.modules.values()])
     _weigh(piece, active.values())
+
+
+def wake_if_importing(namespace: Namespace, names: Iterable[str]) -> None:
+    """Old code that imports no array library has no use for changed behaviour."""
+    code = periods.code_of(namespace)
+    if code.period > _oldest and (code.is_settled or any(name.partition(".")[0] in LIBRARIES for name in names)):
+        wake(code.period)
 
 
 def has_examined(namespace: Namespace) -> bool:
@@ -97,25 +102,25 @@ def forget() -> None:
 def _weigh(piece: _Piece, entries: Iterable[Restored]) -> None:
     named = [each for each in list(entries) if each.leaf in piece.words]
     code = periods.code_of(piece.namespace)
-    for each in piece.codes:
-        stars.expect(each)
+    stars.expect(piece.code)
     of_modules = {each.row.name: each for each in named if piece.words.issuperset(each.row.name.split("."))}
     members = [each for each in named if each.row.is_member and each.row.kind != CHANGED]
     _cover([*members, *(each for each in of_modules.values() if each.row.kind != CHANGED or code.period)])
     suspects = {name: each for name, each in of_modules.items() if each.period > code.period}
     if suspects and not code.is_settled:
-        from .mentions import mentions_in
+        from .mentions import has_tests_of_age, mentions_in
 
-        for mention in (each for inner in piece.codes for each in mentions_in(inner, piece.modules)):
+        mentions = mentions_in(piece.code, piece.modules)
+        for mention in mentions:
             parts = mention.name.split(".")
             for entry in filter(None, (suspects.get(".".join(parts[:end])) for end in range(1, len(parts) + 1))):
                 is_removed = entry.row.kind != CHANGED or set(mention.keywords) & set(entry.row.keywords.split())
-                if is_removed and entry.period > code.period and _tells(entry) and mention.is_plain():
+                is_telling = is_removed and entry.period > code.period and _tells(entry)
+                if is_telling and mention.is_plain(has_tests_of_age(entry.row.package, mentions, piece.words)):
                     periods.mark(piece.namespace, entry.period)
     if piece.stars_run is not None:
         _rebind_imported(piece.namespace)
-        for inner in piece.codes:
-            stars.catch_up(piece.namespace, inner, piece.stars_run)
+        stars.catch_up(piece.namespace, piece.code, piece.stars_run)
 
 
 def _tells(entry: Restored) -> bool:

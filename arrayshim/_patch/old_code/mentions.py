@@ -2,10 +2,13 @@
 
 import builtins
 import dis
+import re
 from types import CodeType
 from typing import Dict, Iterator, List, NamedTuple, Optional, Set, Tuple
 
 from .bytecode import ANY_ERROR, CALLS, GLOBAL_LOADS, Listing, listing_of, nested_in
+
+_TEST_OF_AGE = re.compile(r"(^|_)version|Version|(?i:compat|legacy|(numpy|np|scipy|numba|cupy|torch|py)_?\w{0,3}\d)")
 
 
 class Mention(NamedTuple):
@@ -13,15 +16,28 @@ class Mention(NamedTuple):
     path: Tuple[Tuple[Listing, int], ...]  # its instruction, after those that define the functions around it
     keywords: Tuple[str, ...] = ()  # if it is called
 
-    def is_plain(self) -> bool:
-        """Return whether it is a use that nothing guards, and that no test of a version could avoid."""
+    def is_guarded(self) -> bool:
         listing, position = self.path[-1]
         is_import = listing.instructions[position].opname.startswith("IMPORT_")
         errors = {"ImportError", "ModuleNotFoundError"} if is_import else {"AttributeError"}
-        return not any(
-            listing.caught_at(position) & (errors | ANY_ERROR) or not listing.is_always_run(position)
-            for listing, position in self.path
-        )
+        return any(listing.caught_at(position) & (errors | ANY_ERROR) for listing, position in self.path)
+
+    def is_probed(self) -> bool:
+        listing, position = self.path[-1]
+        return listing.instructions[position - 1].argval in ("hasattr", "getattr")
+
+    def is_plain(self, among_tests: bool) -> bool:
+        """Return whether it is a use that nothing guards. Among tests of a library's age, it must be sure to run."""
+        if self.is_guarded() or any(listing.name == "<lambda>" for listing, _ in self.path):
+            return False
+        listing, position = self.path[0]
+        return not among_tests or (len(self.path) == 1 and listing.is_always_run(position))
+
+
+def has_tests_of_age(package: str, mentions: List[Mention], words: Set[str]) -> bool:
+    """Return whether code may take other paths on other versions of a package."""
+    own = (each for each in mentions if each.name.partition(".")[0] == package)
+    return any(map(_TEST_OF_AGE.search, words)) or any(each.is_probed() or each.is_guarded() for each in own)
 
 
 def words_in(code: CodeType) -> Set[str]:
@@ -90,6 +106,11 @@ def _mentions(code: CodeType, outer: Dict[str, str], path: Tuple[Tuple[Listing, 
                 stored = instructions[end].argval
                 aliases[stored if isinstance(stored, str) else stored[0]] = bound if end == position + 1 else module
 
+    imported = {position for position, each in enumerate(instructions) if each.opname.startswith("IMPORT_")}
+    for position, each in enumerate(instructions):
+        is_rebound = each.opname in ("STORE_NAME", "STORE_GLOBAL") and not imported & {position - 1, position - 2}
+        if is_rebound and each.argval in aliases:
+            del aliases[each.argval]
     calls = (position for position, each in enumerate(instructions) if each.opname in CALLS)
     keywords = {listing.callee_of(call): listing.keywords_of(call) for call in calls if listing.keywords_of(call)}
     for position, each in enumerate(instructions):
@@ -98,5 +119,5 @@ def _mentions(code: CodeType, outer: Dict[str, str], path: Tuple[Tuple[Listing, 
             yield from _mentions(each.argval, aliases, here)
         elif each.opname.startswith((*GLOBAL_LOADS, "LOAD_FAST", "LOAD_DEREF")) and each.argval in aliases:
             attributes = listing.attributes_after(position)
-            if attributes or position in keywords:
+            if attributes or position in keywords or Mention("", here).is_probed():
                 yield Mention(".".join([aliases[each.argval], *attributes]), here, keywords.get(position, ()))

@@ -13,6 +13,7 @@ from .rows import CHANGED, Name
 
 IMPORT_ONLY = "."  # ends the key of a module whose name, as an attribute, meant something else
 
+_OUTRIGHT = (callers.USE, callers.LOOK_UP)
 _UNFETCHED = object()
 
 active: Dict[str, "Restored"] = {}  # by full name
@@ -39,13 +40,13 @@ class Restored:
         """Return whether the code that asks gets the old name. If that shows it to be old, it is so from now on."""
         namespace, how = callers.request_of(frame, self.leaf, self.period)
         code = periods.code_of(namespace)
-        if how not in (callers.USE, callers.LOOK_UP) and (how != callers.HIDDEN or self.row.is_member):
+        if how in (callers.PROBE, callers.HIDDEN_PROBE) or (self.row.is_member and how not in _OUTRIGHT):
             if not code.is_dated:
                 self.refused_to = str(namespace.get("__name__"))
             return False
         if code.is_settled and code.period < self.period:
             return False
-        if self.is_evidence and (how == callers.USE or (how == callers.LOOK_UP and not code.is_dated)):
+        if self.is_evidence and (how == callers.USE or (how != callers.HIDDEN and not code.is_dated)):
             periods.mark(namespace, self.period)
         if spoiled and periods.key_of(namespace) in spoiled:
             raise RuntimeError(spoiled.pop(periods.key_of(namespace)))
@@ -107,8 +108,9 @@ class Restored:
                 for name, each in vars(value).items():
                     if not name.startswith("_"):
                         _rename(each, self.folder, self.row.name, name)
-        elif not self.row.is_member and self.row.kind != CHANGED:
-            _rename(value, self.folder, self.owner, self.leaf)
+        elif self.row.kind != CHANGED:
+            module, *names = self.row.name.rsplit(".", 1 + self.row.is_member)
+            _rename(value, self.folder, module, ".".join(names))
 
 
 def module_named(name: str) -> Optional[Restored]:
@@ -122,4 +124,4 @@ def _import_for_old_code(name: str) -> Any:
 
 def _rename(value: Any, folder: str, module: str, name: str) -> None:
     if isinstance(value, (FunctionType, type)) and str(value.__module__).startswith(folder):
-        value.__module__, value.__qualname__, value.__name__ = module, name, name
+        value.__module__, value.__qualname__, value.__name__ = module, name, name.rpartition(".")[2]

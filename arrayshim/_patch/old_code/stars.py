@@ -2,10 +2,13 @@
 
 import builtins
 import functools
+import importlib.util
 import sys
+from contextlib import suppress
 from types import CodeType, FrameType, ModuleType
-from typing import Any, Dict, Iterable, List, Optional, Set
+from typing import Any, Container, Dict, Iterable, Iterator, List, Optional, Set
 
+from ..._base.muting import muted
 from ..engine import hooks
 from ..engine.module_classes import own_class_of
 from . import periods
@@ -67,6 +70,9 @@ class _Exports:
 
         namespace = frame.f_globals
         _bind_missing(namespace, frame.f_code, [self._name], stars_in(frame.f_code))
+        for outer in _importers_of_all(frame):
+            _bind_missing(outer.f_globals, outer.f_code, [self._name], stars_in(outer.f_code), frame.f_code.co_names)
+            periods.mark(namespace, periods.code_of(outer.f_globals).period)
         period = periods.code_of(namespace).period
         given = set(not_exported.get(_HANDS_ON.get(self._name, self._name), ()) if period == periods.OLD else ())
         for entry in _rows_of(self._name):
@@ -83,20 +89,46 @@ def _rows_of(module: str) -> List[Restored]:
     return [each for each in entries if not each.leaf.startswith("_") and each.row.source not in vars(builtins)]
 
 
-def _bind_missing(namespace: Namespace, code: CodeType, modules: Iterable[str], every_star: List[str]) -> None:
-    """Give code the removed names that it uses. They are evidence unless some other package could have given them."""
+def _bind_missing(
+    namespace: Namespace, code: CodeType, modules: Iterable[str], every_star: List[str], coming: Container[str] = ()
+) -> None:
+    """Give code the removed names that it uses, which show its age, unless they are to come from another module."""
     from .mentions import unbound_names
 
     entries = [entry for module in modules for entry in _rows_of(module) if entry.row.kind != CHANGED]
     wanted = unbound_names(code) if entries else {}
-    unknown = [each for each in every_star if _HANDS_ON.get(each, each).partition(".")[0] not in not_exported]
     for entry in entries:
-        if entry.leaf not in wanted or entry.leaf in namespace or not _is_fetched(entry):
-            continue
-        if not any(entry.leaf in dir(sys.modules.get(each)) for each in every_star) and {*unknown} <= {*sys.modules}:
+        is_needed = entry.leaf in wanted and entry.leaf not in namespace and entry.leaf not in coming
+        if is_needed and not any(_gives(module, entry.leaf) for module in every_star) and _is_fetched(entry):
             periods.mark(namespace, entry.period)
             entry.record(f"{code.co_filename}:{wanted[entry.leaf]}")
-        namespace[entry.leaf] = entry.use() if entry.row.is_module else entry.value()
+            namespace[entry.leaf] = entry.use() if entry.row.is_module else entry.value()
+
+
+def _gives(module: str, name: str) -> bool:
+    """Return whether a module, which may be yet to run, has a name of its own."""
+    if module in sys.builtin_module_names or hooks.is_loaded(module):
+        return name in dir(importlib.import_module(module))
+    with suppress(AttributeError, ImportError, SyntaxError, ValueError), muted():
+        if "." not in module:  # or its package would be run early
+            spec: Any = importlib.util.find_spec(module)
+            code = spec.loader.get_code(module)
+            return name in (code.co_names if code else dir(importlib.import_module(module)))
+    return False
+
+
+def _importers_of_all(frame: Optional[FrameType]) -> Iterator[FrameType]:
+    """Yield each module that is waiting to import ``*`` from the one below it, as it will get the same names."""
+    from .bytecode import listing_of
+    from .mentions import star_at
+
+    while frame is not None:
+        frame = frame.f_back
+        if frame is not None and frame.f_code.co_name == "<module>":
+            listing = listing_of(frame.f_code)
+            if not star_at(listing, listing.running_at(frame.f_lasti)) or periods.code_of(frame.f_globals).is_dated:
+                return
+            yield frame
 
 
 def _is_copying_names(frame: FrameType) -> bool:

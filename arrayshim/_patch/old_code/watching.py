@@ -3,14 +3,17 @@
 import builtins
 import functools
 import sys
-from types import CodeType, FrameType, FunctionType
-from typing import Any, Callable, Dict, Iterator, List, Optional
+from contextlib import suppress
+from types import CodeType, FrameType
+from typing import Any, Callable, Dict, List, Optional
 
 from ..._base.muting import muted
 from ..engine.edits import Edits, attributes_of
 from . import caches, evidence, modules, periods
 from .distributions import LIBRARIES
 from .periods import Namespace
+
+_NO_CODE = compile("", "", "exec")
 
 _last_seen: Dict[Any, CodeType] = {}
 
@@ -33,7 +36,7 @@ def examine_what_is_loaded() -> None:
     for module in list(sys.modules.values()) if LIBRARIES & sys.modules.keys() else ():
         namespace = attributes_of(module)
         if isinstance(namespace.get("__file__"), str) and not periods.code_of(namespace).is_dated:
-            _examine_functions(namespace)
+            _examine_again(namespace, _NO_CODE)
 
 
 class _ImportGate:
@@ -58,7 +61,8 @@ class _ImportGate:
             caches.withdraw()
         namespace = frame.f_globals
         if not (periods.known.get(namespace.get("__file__")) or periods.code_of(namespace)).is_dated:
-            _notice(frame) if is_module else _examine_functions(namespace)
+            _notice(frame) if is_module else _examine_again(namespace, frame.f_code)
+            evidence.wake_if_importing(namespace, frame.f_code.co_names)
         return self._usual
 
     def __reduce__(self) -> str:
@@ -78,26 +82,18 @@ def _notice(frame: FrameType, is_running: bool = False) -> None:
         _last_seen[key] = frame.f_code
         if "get_ipython" in namespace:
             _shells.watch(namespace)
-        evidence.examine(namespace, [frame.f_code], [] if is_running else None)
+        evidence.examine(namespace, frame.f_code, [] if is_running else None)
     if frame.f_code.co_filename.startswith(("<stdin", "<python-input", "<console")):
         evidence.expect_anything()
 
 
-def _examine_functions(namespace: Namespace) -> None:
+def _examine_again(namespace: Namespace, otherwise: CodeType) -> None:
     """This is for a module whose own code has gone, having run before the patch, or having imported nothing."""
     if not evidence.has_examined(namespace):
-        functions = [each.__code__ for each in _functions_in(namespace) if each.__globals__ is namespace]
-        evidence.examine(namespace, functions, [])
-
-
-def _functions_in(namespace: Namespace, is_class: bool = False) -> Iterator[FunctionType]:
-    for value in list(namespace.values()):
-        if type(value) in (staticmethod, classmethod, property):
-            value = value.fget if type(value) is property else value.__func__
-        if type(value) is FunctionType:
-            yield from (each for each in (value, vars(value).get("__wrapped__")) if type(each) is FunctionType)
-        elif issubclass(type(value), type) and not is_class:
-            yield from _functions_in(vars(value), is_class=True)
+        spec, code = namespace.get("__spec__"), None
+        with suppress(AttributeError, ImportError, OSError, SyntaxError, ValueError), muted():
+            code = spec and spec.loader.get_code(spec.name)
+        evidence.examine(namespace, code or otherwise, [])
 
 
 class _Shells:
@@ -126,7 +122,7 @@ class _Shells:
                 code = compile(cell, name, "exec", getattr(ast, "PyCF_ALLOW_TOP_LEVEL_AWAIT", 0), dont_inherit=True)
         except (SyntaxError, ValueError):  # IPython reports it
             return cell
-        evidence.examine(self._namespace, [code], self._stars)
+        evidence.examine(self._namespace, code, self._stars)
         return cell
 
 
