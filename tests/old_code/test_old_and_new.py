@@ -179,6 +179,9 @@ def test_a_word_that_names_no_module_is_refused(options):
         ("from plain import *\nprint(mat, bool.__module__)", "own numpy"),
         ("from numpy import *\nfrom random import *\nprint(NaN, max(-1, 0))", "nan 0"),
         ("from numpy import *\nfrom plain import *\nprint(mat, bool.__module__)", "own numpy"),
+        ("import plain; print(hasattr(plain, 'NaN') and plain.alltrue([1]))", "False"),
+        ("import plain; print(plain.alltrue([1]))", "True"),
+        ("from exporter import *\nprint(max(-1, 0))", "0"),
         ("import late, arrayshim; arrayshim.patch(); print(late.f())", "6"),
         ("from itertools import *\nfrom numpy import *\nprint(product.__module__, bool.__module__)", "itertools numpy"),
         ("from numpy import *\nfrom itertools import *\nprint(product.__module__, bool.__module__)", "itertools numpy"),
@@ -187,6 +190,7 @@ def test_a_word_that_names_no_module_is_refused(options):
 )
 def test_import_star(write, code, expected):
     endings = {"common": "unused = float_", "plain": "mat = 'own'", "late": "def f():\n    return product([2, 3])"}
+    endings["exporter"] = "import numpy\n__all__ = numpy.__all__\nunused = float_"
     folder = write({f"{name}.py": f"from numpy import *\n{ending}" for name, ending in endings.items()})
     assert printed((run if "patch()" in code else under_runner)("-c", code, path=[folder])) == expected + "\n"
 

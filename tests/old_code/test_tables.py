@@ -47,7 +47,7 @@ def hold_table_against_library(name):
     assert faults == []
 
 
-@pytest.mark.parametrize("name", ["python", "numpy", "scipy", "numba", "torch"])
+@pytest.mark.parametrize("name", ["python", "numpy", "scipy", "numba", "torch", "pandas"])
 def test_the_table_fits_the_library(name):
     hold_table_against_library(name)
 

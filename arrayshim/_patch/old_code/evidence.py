@@ -114,13 +114,21 @@ def _weigh(piece: _Piece, entries: Iterable[Restored]) -> None:
         for mention in mentions:
             parts = mention.name.split(".")
             for entry in filter(None, (suspects.get(".".join(parts[:end])) for end in range(1, len(parts) + 1))):
-                is_removed = entry.row.kind != CHANGED or set(mention.keywords) & set(entry.row.keywords.split())
+                is_removed = entry.row.kind != CHANGED or bool({*mention.keywords} & {*entry.row.keywords.split()})
+                is_removed = is_removed and (mention.is_import() or not _shares_its_name(entry))
                 is_telling = is_removed and entry.period > code.period and _tells(entry)
                 if is_telling and mention.is_plain(has_tests_of_age(entry.row.package, mentions, piece.words)):
                     periods.mark(piece.namespace, entry.period)
     if piece.stars_run is not None:
         _rebind_imported(piece.namespace)
         stars.catch_up(piece.namespace, piece.code, piece.stars_run)
+
+
+def _shares_its_name(entry: Restored) -> bool:
+    """Return whether a removed module's name may be that of a function today, as ``torch.tensor`` is."""
+    is_known = hooks.is_loaded(entry.owner)
+    with muted():
+        return entry.row.is_module and (not is_known or hasattr(sys.modules[entry.owner], entry.leaf))
 
 
 def _tells(entry: Restored) -> bool:

@@ -16,6 +16,11 @@ class Mention(NamedTuple):
     path: Tuple[Tuple[Listing, int], ...]  # its instruction, after those that define the functions around it
     keywords: Tuple[str, ...] = ()  # if it is called
 
+    def is_import(self) -> bool:
+        """Return whether it is the module of an import statement, and so can be no attribute."""
+        listing, position = self.path[-1]
+        return listing.instructions[position].opname == "IMPORT_NAME"
+
     def is_guarded(self) -> bool:
         listing, position = self.path[-1]
         is_import = listing.instructions[position].opname.startswith("IMPORT_")

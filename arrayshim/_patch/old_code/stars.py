@@ -11,7 +11,7 @@ from typing import Any, Container, Dict, Iterable, Iterator, List, Optional, Set
 from ..._base.muting import muted
 from ..engine import hooks
 from ..engine.module_classes import own_class_of
-from . import periods
+from . import attributes, periods
 from .periods import Namespace
 from .restored import Restored, active
 from .rows import CHANGED
@@ -53,13 +53,13 @@ class _Exports:
         self._name = name
 
     def __get__(self, module: Optional[ModuleType], owner: Any = None) -> Any:
-        frame, attributes = sys._getframe().f_back, vars(module) if module else {}
+        frame, own = sys._getframe().f_back, vars(module) if module else {}
         if frame is not None and frame.f_code.co_name == "<module>" and _is_copying_names(frame):
-            names = attributes.get("__all__") or [each for each in attributes if not each.startswith("_")]
+            names = own.get("__all__") or [each for each in own if not each.startswith("_")]
             return names if periods.code_of(frame.f_globals).is_dated else self._for_importer(frame, names)
-        if "__all__" not in attributes:
+        if "__all__" not in own:
             raise AttributeError("__all__")
-        return attributes["__all__"]
+        return own["__all__"]
 
     def __set__(self, module: ModuleType, names: Any) -> None:
         vars(module)["__all__"] = names
@@ -75,7 +75,12 @@ class _Exports:
             periods.mark(namespace, periods.code_of(outer.f_globals).period)
         period = periods.code_of(namespace).period
         given = set(not_exported.get(_HANDS_ON.get(self._name, self._name), ()) if period == periods.OLD else ())
-        for entry in _rows_of(self._name):
+        for name in given.intersection(names):  # they hide nothing, but a module that copies `__all__` must have them
+            namespace.setdefault(name, getattr(builtins, name, None) or getattr(sys.modules[self._name], name))
+        entries, importer = _rows_of(self._name), sys.modules.get(namespace.get("__name__", "__main__"))
+        if entries and not period and importer is not None and importer.__name__ != "__main__":
+            attributes.serve(entries[0].edits, entries[0].owner, importer)  # others may take it for the library
+        for entry in entries:
             is_exported = entry.leaf in names if entry.row.kind == CHANGED else not entry.row.is_module
             if is_exported and entry.period <= period and entry.leaf not in given and _is_fetched(entry):
                 namespace[entry.leaf] = entry.value()  # used or not, as another module may import it from this one

@@ -45,11 +45,10 @@ def _mending_first(function: Function) -> Function:
 
 savez, savez_compressed = _mending_first(np.savez), _mending_first(np.savez_compressed)
 
-append = retrying(np.append, ragged_arguments)
-array_split = retrying(np.array_split, ragged_arguments)
-insert = retrying(np.insert, ragged_arguments)
-shape = retrying(np.shape, ragged_arguments)
-size = retrying(np.size, ragged_arguments)
+append, array_split, copy, insert, ndim, ravel, shape, size, squeeze = (
+    retrying(function, ragged_arguments)
+    for function in (np.append, np.array_split, np.copy, np.insert, np.ndim, np.ravel, np.shape, np.size, np.squeeze)
+)
 
 
 @like(np.array_equal)

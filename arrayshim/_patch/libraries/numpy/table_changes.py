@@ -58,7 +58,7 @@ ROWS = [
         "1.23",
         "numpy",
         "ragged",
-        "append array_equal array_split insert savez savez_compressed shape size",
+        "append array_equal array_split copy insert ndim ravel savez savez_compressed shape size squeeze",
         "numpy-ragged",
     ),
     *_changed("1.23", "numpy", "arguments", "save", "numpy-calls numpy-ragged"),
