@@ -12,11 +12,14 @@ VERSION = tuple(map(int, scipy.__version__.split(".")[:2]))
 
 SETUP = """
 import io
+import pickle
 import numpy as np
 import scipy
 import scipy.misc
 import scipy.sparse.linalg as solvers
 from scipy import integrate, interpolate, linalg, optimize, signal, sparse, spatial, special, stats
+from scipy.integrate._ivp.common import select_initial_step
+from scipy.optimize import zeros
 from scipy.spatial import distance
 
 x = np.array([0, 1, 3, 4, 7, 9.0])
@@ -256,6 +259,10 @@ MEANINGS = {
         [2],
         [0.0, 0.5, 1.0],
     ],
+    "round(optimize.minimize(lambda p: p**2, [3], bounds=[(2, 4)]).fun[0], 3)": 4.0,
+    'b"arrayshim" in pickle.dumps(optimize.minimize(lambda p: p**2, [3], method="TNC").fun)': False,
+    "zeros._results_select(True, (1.5, 2, 3, zeros._ECONVERR))[1].converged": False,
+    "select_initial_step(lambda t, state: -state, 0, b, -b, -1, 4, 1e-3, 1e-6)": 0.1000122,
 }
 IMAGES = {
     "scipy.misc.imread(saved(picture))[3, 2], scipy.misc.imread(saved(picture), flatten=True)[1, :2]": [
@@ -296,6 +303,8 @@ def values():
 def test_old_code_gets_the_old_meaning(values, expression):
     if (1, 7) <= VERSION < (1, 14) and any(f".{name}(" in expression for name in ("firwin", "pinv", "simps")):
         pytest.skip("this release has not removed it, but has changed it")
+    if VERSION == (1, 14) and "lpmn(-1" in expression:
+        pytest.skip("this release's own derivatives of negative orders are wrong")
     assert values[expression] == about(MEANINGS[expression])
 
 

@@ -28,3 +28,11 @@ def _lazywhere(
     if f2 is not None:
         out[~chosen] = f2(*(array[~chosen] for array in arrays))
     return out
+
+
+def _results_select(full_output: bool, r: Sequence[Any]) -> Any:
+    """Return a root alone, or with its record. ``r`` is the root, the counts of calls and of steps, and the flag."""
+    from scipy.optimize import _zeros_py
+
+    method = ["newton"] * (_zeros_py._results_select.__code__.co_argcount - 2)  # SciPy 1.12 added it
+    return _zeros_py._results_select(full_output, r, *method)

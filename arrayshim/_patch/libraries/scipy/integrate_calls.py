@@ -2,7 +2,9 @@
 
 from typing import Any
 
+import numpy as np
 from scipy import integrate
+from scipy.integrate._ivp import common
 
 from ...old_code.api import like
 from .calls import change
@@ -10,6 +12,7 @@ from .integrate import cumtrapz, simps
 from .scalars import giving_numbers, number
 
 _EVEN = change("scipy.integrate.simpson(even=)", "scipy.integrate.simpson()")
+_UNBOUNDED = change("select_initial_step() of scipy.integrate, with no t_bound", "t_bound and max_step")
 _INITIAL = change("scipy.integrate.cumulative_trapezoid(initial=), other than 0", "numpy.insert")
 
 
@@ -43,3 +46,10 @@ def _of_one_element(today: Any) -> Any:
 
 
 quad, dblquad, tplquad = map(_of_one_element, (integrate.quad, integrate.dblquad, integrate.tplquad))
+
+
+@like(common.select_initial_step)
+def select_initial_step(fun: Any, t0: Any, y0: Any, *args: Any, **kwargs: Any) -> Any:
+    if len(args) + len(kwargs) == 5 and _UNBOUNDED.applies():
+        args = (np.inf, np.inf, *args)
+    return common.select_initial_step(fun, t0, y0, *args, **kwargs)

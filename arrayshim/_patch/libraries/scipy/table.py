@@ -3,7 +3,7 @@
 from typing import List
 
 from ...old_code.rows import Name, aliases, changed, defined, lost, members, moved, stubs
-from . import numpy_names, private_names
+from . import numpy_names, private_names, shells
 
 _WINDOWS = """
 barthann bartlett blackman blackmanharris bohman boxcar chebwin cosine exponential flattop gaussian general_gaussian
@@ -102,8 +102,12 @@ _NAMES = [
     *lost(
         "1.14", "scipy.signal.cascade scipy.signal.daub", "pywt.Wavelet", "Use PyWavelets, or go back to SciPy 1.14."
     ),
-    *members(defined("1.13", "scipy.sparse.spmatrix", "attributes", A="toarray()", H="conj().T")),
-    *members(defined("1.13", "scipy.sparse.sparray", "attributes", A="toarray()", H="conj().T")),
+    *(
+        row
+        for layout in ("bsr", "coo", "csc", "csr", "dia", "dok", "lil")
+        for kind in ("array", "matrix")
+        for row in members(defined("1.13", f"scipy.sparse.{layout}_{kind}", "attributes", A="toarray()", H="conj().T"))
+    ),
     *members(defined("1.10", "scipy.spatial.Delaunay", "attributes", vertices="simplices")),
     *members(
         defined("1.5", "scipy.spatial.transform.Rotation", "attributes", as_dcm="as_matrix", from_dcm="from_matrix")
@@ -156,6 +160,7 @@ _NAMES = [
 _CALLS = [
     *_called("1.13", "integrate", "simpson", "even"),
     *_called("1.14", "integrate", "cumulative_trapezoid dblquad quad tplquad"),
+    *_called("1.13", "integrate._ivp.common", "select_initial_step"),
     *_called("1.8", "linalg", "expm"),
     *_called("1.14", "linalg", "circulant"),
     *_called("1.16", "linalg", "toeplitz"),
@@ -190,4 +195,4 @@ _CALLS = [
     *_method("1.10", "scipy.stats.distributions.rv_frozen.interval", ".stats_calls.frozen_interval", "alpha"),
 ]
 
-ROWS = [*numpy_names.ROWS, *private_names.ROWS, *_NAMES, *_CALLS]
+ROWS = [*numpy_names.ROWS, *private_names.ROWS, *shells.ROWS, *_NAMES, *_CALLS]
