@@ -186,6 +186,7 @@ same(np.array([[1, one], [three, 4]], float), [[1, 2.5], [3, 4]], float) and sam
 raises(ValueError, lambda: np.array([1, [2]], float)) and raises(ValueError, lambda: np.array([1, M[0]], float))
 np.shape(RAGGED) == (2,) and np.size(RAGGED) == 2 and np.sum(RAGGED) == [1, 2, 3]
 same(np.delete(RAGGED, 0), [[3]]) and same(np.append(RAGGED, 4), [[1, 2], [3], 4])
+np.squeeze(RAGGED).shape == np.ravel(RAGGED).shape == np.copy(RAGGED).shape == (2,) and np.ndim(RAGGED) == 1
 same(np.unique(RAGGED + RAGGED), RAGGED) and same(np.array_split(RAGGED, 2)[1], [[3]])
 np.array_equal(RAGGED, [[1, 2], [3]]) and not np.array_equal(RAGGED, [[1, 2], [4]])
 same(written(lambda f: np.save(f, RAGGED)), RAGGED) and same(written(lambda f: np.savez(f, a=M, b=RAGGED))["b"], RAGGED)

@@ -182,6 +182,8 @@ def test_a_word_that_names_no_module_is_refused(options):
         ("import plain; print(hasattr(plain, 'NaN') and plain.alltrue([1]))", "False"),
         ("import plain; print(plain.alltrue([1]))", "True"),
         ("from exporter import *\nprint(max(-1, 0))", "0"),
+        ("from numpy import *\nimport numpy\ngetattr(numpy, 'int')\nprint(max(-1, 0))", "0"),
+        ("from numpy import *\nfrom numpy import max\nNaN\nprint(max(-1, 0))", "-1"),
         ("import late, arrayshim; arrayshim.patch(); print(late.f())", "6"),
         ("from itertools import *\nfrom numpy import *\nprint(product.__module__, bool.__module__)", "itertools numpy"),
         ("from numpy import *\nfrom itertools import *\nprint(product.__module__, bool.__module__)", "itertools numpy"),

@@ -168,6 +168,10 @@ def _on_evidence(namespace: Namespace, period: int) -> None:
     wake(period)
     caches.withdraw()
     _rebind_imported(namespace)
+    for pieces in list(_pieces.values()):
+        if periods.code_of(pieces[0].namespace) is periods.code_of(namespace):  # it is of the same package
+            _rebind_imported(pieces[0].namespace)
+            stars.uncover_builtins(pieces[0].namespace, [each.code for each in pieces])
     warned: List[Tuple[Any, ...]] = [each for each in namespace.get("__warningregistry__", ()) if type(each) is tuple]
     for repair, pattern in WARNINGS_OF_LOSS.items():
         for text, _, line in warned:

@@ -72,17 +72,21 @@ def star_at(listing: Listing, position: int) -> Optional[str]:
     return _module_at(listing, position) if here.opname == "IMPORT_NAME" and before.argval == ("*",) else None
 
 
+def stored_in(code: CodeType) -> Set[str]:
+    """Return the globals that code binds by name."""
+    return {each.argval for inner in nested_in(code) for each in _with(listing_of(inner), "STORE_NAME", "STORE_GLOBAL")}
+
+
 def unbound_names(code: CodeType) -> Dict[str, int]:
     """Return the globals that code uses with no guard and never binds, each with its first line."""
     used: Dict[str, int] = {}
-    bound = set(vars(builtins))
+    bound = {*vars(builtins), *stored_in(code)}
     for listing in map(listing_of, nested_in(code)):
-        bound.update(each.argval for each in _with(listing, "STORE_NAME", "STORE_GLOBAL"))
         for position, each in enumerate(listing.instructions):
             is_first = each.opname in GLOBAL_LOADS and each.argval not in used and each.argval not in bound
             if is_first and not listing.caught_at(position) & {"NameError", *ANY_ERROR}:
                 used[each.argval] = listing.line_of(position)
-    return {name: line for name, line in used.items() if name not in bound}
+    return used
 
 
 def _with(listing: Listing, *opnames: str) -> Iterator[dis.Instruction]:

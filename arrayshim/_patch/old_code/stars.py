@@ -10,6 +10,7 @@ from typing import Any, Container, Dict, Iterable, Iterator, List, Optional, Set
 
 from ..._base.muting import muted
 from ..engine import hooks
+from ..engine.edits import attributes_of
 from ..engine.module_classes import own_class_of
 from . import attributes, periods
 from .periods import Namespace
@@ -38,6 +39,18 @@ def catch_up(namespace: Namespace, code: CodeType, modules: List[str]) -> None:
 
     modules += [each for each in stars_in(code) if each not in modules]
     _bind_missing(namespace, code, [each for each in modules if each in sys.modules], modules)
+    uncover_builtins(namespace, [code])
+
+
+def uncover_builtins(namespace: Namespace, codes: List[CodeType]) -> None:
+    """Give ``max`` and its kin back to old code that imported ``*`` before it was known to be old."""
+    from .mentions import stars_in, stored_in
+
+    if periods.code_of(namespace).period == periods.OLD and any(map(stars_in, codes)):
+        for library, names in not_exported.items():
+            for name in (names & vars(builtins).keys() & namespace.keys()).difference(*map(stored_in, codes)):
+                if namespace[name] is attributes_of(sys.modules.get(library)).get(name):
+                    namespace[name] = getattr(builtins, name)
 
 
 def _cover_exports(entry: Restored, name: str) -> None:

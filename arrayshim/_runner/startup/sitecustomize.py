@@ -8,7 +8,7 @@ import os
 import sys
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
-_LIBRARIES = ("numpy", "scipy", "numba", "cupy", "torch", "torch_scatter", "chainer", "thinc", "spacy", "arrayshim")
+_LIBRARIES = "numpy scipy numba cupy torch torch_scatter pandas chainer thinc spacy arrayshim".split()  # noqa: SIM905
 _NEED_IT_AT_ONCE = ("ARRAYSHIM_DEBUG", "_ARRAYSHIM_RUN_REPORT", "_ARRAYSHIM_RUN_OLD")
 
 
