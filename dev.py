@@ -12,7 +12,7 @@ python3 dev.py upstream [PYTEST ARGUMENTS]
 python3 dev.py old-programs [NAME...] [--unpatched] [--list FILE] [--help]
 python3 dev.py lint
 python3 dev.py bench [--help]
-python3 dev.py bench sweep|auto|dask|commit [--help]
+python3 dev.py bench sweep|auto|dask|commit|patch [--help]
 """
 
 import os
@@ -47,6 +47,7 @@ def bench(*arguments: str) -> None:
         ("auto",): "auto_script.py",
         ("dask",): "larger_than_memory.py",
         ("commit",): "against_commit.py",
+        ("patch",): "patch_cost.py",
     }
     script, options = (scripts[arguments[:1]], arguments[1:]) if arguments[:1] in scripts else ("run.py", arguments)
     run(environment("bench", requirements_in("bench")), str(ROOT / "bench" / script), *options)
@@ -57,6 +58,8 @@ def frameworks(*arguments: str) -> None:
         sys.exit("The PyTorch and JAX that are tested need Python 3.11 or newer.")
     os.chdir(str(ROOT))
     tests = ["--backends", "numpy,numba", "tests/test_torch.py", "tests/test_jax.py", "tests/test_bench.py"]
+    tests += [f"tests/old_code/test_{name}.py" for name in ("pandas", "scipy", "tables", "torch", "torch_scatter")]
+    tests.append("tests/old_programs/test_todays_tests.py")
     run(environment("bench", requirements_in("bench")), "-m", "pytest", "-q", *tests, *arguments)
 
 

@@ -38,6 +38,18 @@ def zeroed():
     zero_gradients([[leaf]])
     return leaf.grad
 
+class Scaled(torch.autograd.Function):
+    def __init__(self, factor):
+        super().__init__()
+        self.factor = factor
+
+    def forward(self, a, b):
+        self.save_for_backward(a)
+        return self.factor * a * a + b
+
+    def backward(self, slope):
+        return 2 * self.factor * self.saved_tensors[0] * slope, slope if self.needs_input_grad[1] else None
+
 def with_metaclass():
     class Made(torch._six.with_metaclass(type("Meta", (type,), {}), int)):
         pass
@@ -50,6 +62,9 @@ def plain(value):
 
 # Each value is what the release that is named above it gives.
 MEANINGS = {
+    # PyTorch 1.0
+    "x[1 - (x > 3)], (1 - (x > 3)).float() * x, (2 - (x > 3)).sum(), 1 - x": [[1, 2], [1, 0, 2, 0], 6, [0, -3, -1, -7]],
+    "Scaled(3)(x, x), gradient(lambda a: Scaled(3)(a, x).sum(), x)": [[4, 52, 14, 200], [6, 24, 12, 48]],
     # PyTorch 1.7
     "torch.symeig(A)": [[1.382, 3.618], []],
     "A.symeig(upper=False).eigenvalues": [-4.5178, 9.5178],

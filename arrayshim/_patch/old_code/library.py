@@ -80,14 +80,15 @@ class Library(Catalog):
         is_for_names, version = repair.name == self.names[0], self.version()
         rows = [row for row in self.rows() if (repair.name in row.repairs.split() if row.repairs else is_for_names)]
         # The version is asked as well as the module, since an old release also lacks the names that came after it.
-        is_past = {last: version > numbers(last) for last in {row.loaded_until or row.last for row in rows}}
-        fitting = [self._entry(row, repair, edits) for row in rows if is_past[row.loaded_until or row.last]]
+        past = {last for last in {row.loaded_until or row.last for row in rows} if version > numbers(last)}
+        fitting = [self._entry(row, repair, edits) for row in rows if (row.loaded_until or row.last) in past]
         if not fitting:
             return f"{self.library} {'.'.join(map(str, version))} does not need it"
         entries = {each.row.name: each for each in fitting if not each.row.is_module and each.row.name not in active}
         for each in (each for each in fitting if each.row.is_module):
             entries[each.row.name + IMPORT_ONLY * (each.row.name in entries)] = each
         active.update(entries)
+        restored.owners.update({each.owner for each in fitting})
         edits.on_undo(functools.partial(_withdraw, list(entries)))
         if any(each.row.is_module for each in fitting):
             modules.serve(_watching)
@@ -105,14 +106,17 @@ class Library(Catalog):
             row, last, is_evidence = row._replace(source=row.name, why_not=""), row.loaded_until, False
         if row.kind == CHANGED and not row.repairs and not row.keywords and _is_absent(row):
             row = row._replace(kind=MISSING)
-        is_recent = not self._is_replaced and numbers(last) > numbers(self._before_numpy_2)
-        period = periods.RECENT if is_recent else periods.OLD
-        return Restored(row, self.package, repair.name, period, is_evidence, edits)
+        return Restored(row, self.package, repair.name, _period(last, self._before_numpy_2), is_evidence, edits)
 
 
 @functools.lru_cache(maxsize=None)
 def numbers(version: str) -> Tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", version)[:2]))
+
+
+@functools.lru_cache(maxsize=None)
+def _period(last: str, before_numpy_2: str) -> int:
+    return periods.RECENT if numbers(last) > numbers(before_numpy_2) else periods.OLD
 
 
 def _withdraw(names: List[str]) -> None:

@@ -16,7 +16,7 @@ from typing import Any, Callable, Dict, Iterator, List, Optional
 from ..engine.edits import Edits
 from ..engine.hooks import find_after
 from . import callers, periods
-from .restored import Restored, active, module_named
+from .restored import Restored, active, module_named, rows_under
 
 _proxies: Dict[str, ModuleType] = {}
 _targets: Dict[str, ModuleType] = {}
@@ -162,7 +162,7 @@ def _proxy_for(target: ModuleType) -> type:
     class Proxy(ModuleType):
         def __getattr__(self, name: str) -> Any:
             if name == "__all__":
-                return [*getattr(target, name, _public(vars(target))), *_public(_rows_under(self.__name__))]
+                return [*getattr(target, name, _public(vars(target))), *_public(_names_under(self.__name__))]
             if _is_special(name) and name != "__version__":  # with its __file__, tools would take it for the target
                 raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
             entry = active.get(f"{self.__name__}.{name}")
@@ -182,7 +182,7 @@ def _proxy_for(target: ModuleType) -> type:
             ModuleType.__delattr__(self, name) if name in vars(self) else delattr(target, name)
 
         def __dir__(self) -> List[str]:
-            return sorted({*dir(target), *_rows_under(self.__name__)})
+            return sorted({*dir(target), *_names_under(self.__name__)})
 
         def __reduce__(self) -> Any:
             return importlib.import_module, (self.__name__,)
@@ -193,12 +193,11 @@ def _proxy_for(target: ModuleType) -> type:
 def _part_of(proxy: str, target: ModuleType, name: str) -> Any:
     value = eval("getattr(target, name)", periods.as_code_of(periods.OLD), {"target": target, "name": name})
     is_submodule = isinstance(value, ModuleType) and value.__name__ == f"{target.__name__}.{name}"
-    return _proxy_named(f"{proxy}.{name}") if is_submodule and _rows_under(f"{proxy}.{name}") else value
+    return _proxy_named(f"{proxy}.{name}") if is_submodule and _names_under(f"{proxy}.{name}") else value
 
 
-def _rows_under(owner: str) -> List[str]:
-    entries = (each for each in active.values() if each.owner == owner)
-    return [each.leaf for each in entries if each.row.is_restored and not each.row.is_module]
+def _names_under(owner: str) -> List[str]:
+    return [each.leaf for each in rows_under(owner) if not each.row.is_module]
 
 
 def _public(names: Any) -> List[str]:

@@ -4,7 +4,7 @@ import builtins
 import importlib
 from contextlib import suppress
 from types import FrameType, FunctionType
-from typing import Any, Dict, Optional, Set
+from typing import Any, Dict, List, Optional, Set
 
 from ..._base.muting import muted
 from ..engine.edits import Edits
@@ -17,6 +17,7 @@ _OUTRIGHT = (callers.USE, callers.LOOK_UP)
 _UNFETCHED = object()
 
 active: Dict[str, "Restored"] = {}  # by full name
+owners: Set[str] = set()  # of the rows that have been active, to spare most searches
 repairs_on: Set[str] = set()
 withheld: Dict[int, str] = {}  # by the id of the last error that old code would have been spared: whose it is
 spoiled: Dict[Any, str] = {}  # for code that was found to be old too late, by its key: what may be wrong
@@ -111,6 +112,12 @@ class Restored:
         elif self.row.kind != CHANGED:
             module, *names = self.row.name.rsplit(".", 1 + self.row.is_member)
             _rename(value, self.folder, module, ".".join(names))
+
+
+def rows_under(owner: str) -> List[Restored]:
+    """Return the rows of a module that can be given."""
+    entries = list(active.values()) if owner in owners else []
+    return [each for each in entries if each.owner == owner and each.row.is_restored]
 
 
 def module_named(name: str) -> Optional[Restored]:

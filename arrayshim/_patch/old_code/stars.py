@@ -14,7 +14,7 @@ from ..engine.edits import attributes_of
 from ..engine.module_classes import own_class_of
 from . import attributes, periods
 from .periods import Namespace
-from .restored import Restored, active
+from .restored import Restored, rows_under
 from .rows import CHANGED
 
 not_exported: Dict[str, Set[str]] = {}  # for each library: what `*` gives today, and did not give to old code
@@ -102,8 +102,7 @@ class _Exports:
 
 
 def _rows_of(module: str) -> List[Restored]:
-    owner = _HANDS_ON.get(module, module)
-    entries = (each for each in list(active.values()) if each.owner == owner and each.row.is_restored)
+    entries = rows_under(_HANDS_ON.get(module, module))
     return [each for each in entries if not each.leaf.startswith("_") and each.row.source not in vars(builtins)]
 
 

@@ -54,14 +54,11 @@ class _ImportGate:
             frame = sys._getframe(1)
         except ValueError:  # no Python code is running
             return self._usual
-        if not self._is_on:
-            return self._usual
-        is_module = frame.f_code.co_name == "<module>"
-        if is_module and caches.placed:
+        if caches.placed and frame.f_code.co_name == "<module>":
             caches.withdraw()
         namespace = frame.f_globals
-        if not (periods.known.get(namespace.get("__file__")) or periods.code_of(namespace)).is_dated:
-            _notice(frame) if is_module else _examine_again(namespace, frame.f_code)
+        if self._is_on and not (periods.known.get(namespace.get("__file__")) or periods.code_of(namespace)).is_dated:
+            _notice(frame) if frame.f_code.co_name == "<module>" else _examine_again(namespace, frame.f_code)
             evidence.wake_if_importing(namespace, frame.f_code.co_names)
         return self._usual
 

@@ -6,7 +6,7 @@ from ...old_code.library import Library
 _REFUSALS = (
     r"stft requires the return_complex|istft requires a complex|unexpected keyword argument 'verbose'"
     r"|masked_\w+ only supports boolean masks|masked_select: expected BoolTensor|betas must be either both floats"
-    r"|prefetch_factor option could only be specified"
+    r"|prefetch_factor option could only be specified|with a bool tensor is not supported|Legacy autograd function"
 )
 
 LIBRARY = Library(

@@ -197,6 +197,8 @@ _ARGUMENTS = [
                 _constructor("2.5", f"torch.optim.{name}", "betas of floats", f"constructors.{name}")
                 for name in OPTIMIZERS
             ),
+            Name("torch.Tensor.__rsub__", "1.1", "~mask", ".masks.subtract_from", is_member=True),
+            Name("torch.autograd.Function.__call__", "1.4", "apply", ".legacy_functions.call", is_member=True),
             _constructor("2.3", f"{_DATA}.Sampler", "Sampler()", "start_sampler"),
             _constructor("1.13", f"{_DATA}.DataLoader", "prefetch_factor=None", "start_loader"),
         ],
