@@ -348,3 +348,8 @@ print(hasattr(scipy, "array"), hasattr(scipy.signal, "hann"), hasattr(scipy.spar
     result = under_runner("-c", "import aged" + probes, path=[tmp_path])
     assert result.returncode == 0, result.stderr
     assert result.stdout == run("-c", probes).stdout
+
+
+def test_a_healthy_import_leaves_numpy_as_it_is():
+    result = under_runner("-c", "import scipy.stats, numpy, sys; print(type(numpy) is type(sys))")
+    assert (result.stdout, result.stderr) == ("True\n", "")

@@ -73,8 +73,9 @@ class _ImportGate:
 
 def _notice(frame: FrameType, is_running: bool = False) -> None:
     namespace, key = frame.f_globals, periods.key_of(frame.f_globals)
-    if str(key).startswith("namedtuple_"):  # Python 3.6 makes one by exec, also as the readers of code are imported
-        return
+    is_generated = key is None or str(key).startswith("namedtuple_")
+    if is_generated and frame.f_back is not None and periods.code_of(frame.f_back.f_globals).is_dated:
+        return  # today's code has run it with `exec`
     if _last_seen.get(key) is not frame.f_code:
         _last_seen[key] = frame.f_code
         if "get_ipython" in namespace:
