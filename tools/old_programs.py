@@ -21,7 +21,8 @@ from .stacks import SOFTGPU
 SHARED_LIST = ROOT / "bench" / "old_programs" / "programs.json"
 FOLDERS = ROOT / ".venvs" / "old-programs"
 TO_RUN = "setuptools<81"  # the last with the real pkg_resources and distutils
-TO_BUILD = ["setuptools<67", "wheel<0.40", "future"]  # what a setup.py of 2020 may count on
+# What a setup.py of 2020 may count on, as far as this Python can run it.
+TO_BUILD = ["setuptools<58; python_version < '3.12'", "setuptools<67", "wheel<0.40", "future"]
 # What setuptools' .pth file does for Python 3.12 in an ordinary install. Such a file is not read from PYTHONPATH.
 DISTUTILS = "import sys, _distutils_hack; del sys.modules[__name__]; _distutils_hack.add_shim(); import distutils\n"
 TIMEOUT = 600
@@ -85,7 +86,7 @@ def installed(name: str, python: List[str], arguments: List[str], **variables: s
 
 def packages_of(program: Program, python: List[str]) -> Path:
     """Installed without their dependencies and their limits on Python, which ask for the stack of their day."""
-    builders = installed("build-tools", python, TO_BUILD)
+    builders = installed(f"build-tools-{program.stack}", python, TO_BUILD)
     options = ["--no-deps", "--no-build-isolation", "--ignore-requires-python"]
     folder = installed(program.name, python, [*options, *program.requirements, TO_RUN], PYTHONPATH=str(builders))
     if program.stack != "host":
