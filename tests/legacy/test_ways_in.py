@@ -9,6 +9,7 @@ import pytest
 from thinc.neural import Model
 
 import arrayshim
+from arrayshim._patch.libraries.cupy.table import ROWS
 
 from ..children import output_of, run
 from .conftest import SPACY
@@ -200,7 +201,8 @@ def test_the_two_functions_mix_in_either_order(first, second, undo):
         assert sys.modules["spacy"].require_gpu is once and not hasattr(once.__wrapped__, "__wrapped__")
         assert reports[0].repairs["bounds"] == reports[1].repairs["bounds"]
         getattr(arrayshim, undo)()
-        assert set(differences(before)) <= ({"__getattr__", "__dir__"} if undo == "unpatch_thinc" else set())
+        for_old_code = {"__getattr__", "__dir__", *(row.name.rpartition(".")[2] for row in ROWS if row.is_member)}
+        assert set(differences(before)) <= (for_old_code if undo == "unpatch_thinc" else set())
     finally:
         arrayshim.unpatch()
 
