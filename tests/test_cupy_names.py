@@ -106,7 +106,7 @@ def test_a_module_that_cupy_7_loaded_with_its_package_needs_no_import(unpatched)
         print(callable(cupy.sparse.linalg.lsqr))
         print(getattr(cupy.cuda, "cudnn", None) is sys.modules.get("cupy.cuda.cudnn"), hasattr(cupy.cuda, "cudnn"))
     """
-    result = under_runner("-c", textwrap.dedent(code))
+    result = under_runner("--old", "__main__", "-c", textwrap.dedent(code))
     assert result.stdout == f"True\nTrue {numbers(unpatched.__version__) < (14, 0)}\n", result.stderr
 
 

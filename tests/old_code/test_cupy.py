@@ -86,6 +86,8 @@ def results(expressions, *options):
 
 
 def test_old_code_gets_the_results_of_its_period(major):
+    if major < 7:
+        pytest.skip("the values are those of CuPy 7, and this one lacks some of what they need")
     expected = {**{expression: old for expression, old, _ in ROWS}, **ALWAYS, **NAMES}
     if major >= 13:  # before, CuPy's own did not find CuPy's headers
         expected[f"launched(cupy.cuda.compile_with_cache(KERNEL % '', {OLD}).get_function('k'))"] = 3

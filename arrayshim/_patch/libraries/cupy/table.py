@@ -1,5 +1,7 @@
 """What CuPy has removed or changed."""
 
+from typing import List
+
 from ...old_code.rows import Name, aliases, changed, defined, lost, made_private, members, module, moved
 
 _LIBRARIES = "cupy_backends.cuda.libs"
@@ -7,6 +9,13 @@ _FRONTEND = "NVIDIA's cuDNN Frontend"
 _NO_CUDNN = "CuPy 14 has no bindings for cuDNN. Turn off the program's use of cuDNN, or go back to CuPy 13."
 _CONVERSIONS = dict.fromkeys(("__complex__", "__float__", "__int__"), "cupy.ndarray.item")
 _NO_REFERENCES = "CUDA 12 has no texture references. Port the kernel to texture objects, or use CuPy 11 with CUDA 11."
+
+
+def _from_core(part: str, names: str) -> List[Name]:
+    """Return rows for what left ``cupy.core.core`` in CuPy 8, whose package had no underscore yet."""
+    rows = moved("7.8", "cupy.core.core", f"cupy._core{part}", names)
+    return [row._replace(source=f"{row.source} {row.source.replace('._core', '.core')}") for row in rows]
+
 
 ROWS = [
     module("6.7", "cupy.internal", "cupy._core.internal", "cupy._core.internal cupy.core.internal"),
@@ -28,23 +37,19 @@ ROWS = [
     *moved("7.8", "cupy.cuda.compiler", "tempfile", "TemporaryDirectory"),
     *defined("7.8", "cupy.cuda.runtime", "cuda", errorInvalidValue="1", errorMemoryAllocation="2"),
     Name("cupy.core._AxisError", "7.8", "numpy.exceptions.AxisError", "numpy.exceptions.AxisError numpy.AxisError"),
-    *made_private("7.8", "cupyx.linalg.sparse", "solve"),
-    *made_private("7.8", "cupyx.scipy.fft", "fft"),
+    *made_private("8.0", "cupyx.linalg.sparse", "solve"),
+    *made_private("8.0", "cupyx.scipy.fft", "fft"),
     *made_private("7.8", "cupyx.scipy.fftpack", "fft"),
     *made_private("7.8", "cupyx.scipy.sparse.linalg", "solve"),
-    *moved("7.8", "cupy.core", "cupy", "conj imag real"),
-    *moved(
-        "7.8",
-        "cupy.core.core",
-        "cupy._core",
-        "ReductionKernel bitwise_and bitwise_or bitwise_xor create_comparison dot equal greater greater_equal invert "
-        "left_shift less less_equal matmul not_equal right_shift tensordot_core ufunc",
-    ),
-    *moved("7.8", "cupy.core.core", "cupy._core._carray", "CArray CIndexer Indexer"),
+    *moved("7.8", "cupy.core", "cupy", "conj"),
+    *moved("8.0", "cupy.core", "cupy", "imag real"),
+    *moved("8.0", "cupy.core.core", "cupy._core", "ReductionKernel dot matmul tensordot_core ufunc"),
+    *_from_core("", "bitwise_and bitwise_or bitwise_xor create_comparison equal greater greater_equal invert"),
+    *_from_core("", "left_shift less less_equal not_equal right_shift"),
+    *_from_core("._carray", "CArray CIndexer Indexer"),
     *moved("7.8", "cupy.math.arithmetic", "cupy", "conj"),
     *moved("7.8", "cupy.misc", "cupy", "may_share_memory shares_memory"),
-    *moved("7.8", "cupyx.scipy.special.statistics", "cupyx.scipy.special", "ndtr"),
-    *moved("7.8", "cupyx.scipy.sparse.util", "cupyx.scipy.sparse._sputils", "validateaxis"),
+    *moved("8.0", "cupyx.scipy.special.statistics", "cupyx.scipy.special", "ndtr"),
     *aliases("7.8", "cupy", numpy="numpy"),
     *aliases("7.8", "cupy.random", sample_="cupy.random._sample"),
     *members([Name("cupy.RawModule.cubin_path", "7.8", "cupy.RawModule.file_path", "cupy.RawModule.file_path")]),
@@ -76,7 +81,7 @@ ROWS = [
     *defined("11.6", "cupy.testing", "testing", gpu=""),
     *lost("9.6", "cupy.MachAr", "cupy.finfo", "NumPy, whose class it was, has deleted it. Use cupy.finfo."),
     *lost("11.6", "cupy.cuda.texture.TextureReference", "cupy.cuda.texture.TextureObject", _NO_REFERENCES),
-    *defined("11.6", "cupy.cuda.device", "cuda", cusolver_enabled="True"),
+    *defined("12.3", "cupy.cuda.device", "cuda", cusolver_enabled="True"),
     # CuPy 13
     *defined("12.3", "cupy.cuda", "compile", compile_with_cache="cupy.RawModule"),
     *defined("12.3", "cupy.cuda.compiler", "compile", compile_with_cache="cupy.RawModule"),
