@@ -79,6 +79,7 @@ IS_PLAIN = {
     "if np.__version__ > '2':\n    raise SystemExit\nnp.gone": False,
     "def old(): np.gone\nf = old if hasattr(np, 'x') else None": False,
     "if IS_NUMPY_2:\n    pass\nelse:\n    def f(): np.gone": False,
+    "if old_numpy:\n    np.gone": False,
     "x = np.new if NP2 else np.gone": False,
     "check(lambda: np.gone)": False,
     "np = Other()\nnp.gone": False,

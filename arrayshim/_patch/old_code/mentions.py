@@ -8,7 +8,11 @@ from typing import Dict, Iterator, List, NamedTuple, Optional, Set, Tuple
 
 from .bytecode import ANY_ERROR, CALLS, GLOBAL_LOADS, Listing, listing_of, nested_in
 
-_TEST_OF_AGE = re.compile(r"(^|_)version|Version|(?i:compat|legacy|(numpy|np|scipy|numba|cupy|torch|py)_?\w{0,3}\d)")
+_LIBRARY = "(numpy|np|scipy|numba|cupy|torch|py)"
+# Names such as __version__, IS_NUMPY_2 and old_scipy.
+_TEST_OF_AGE = re.compile(
+    rf"(^|_)version|Version|VERSION|(^|_)(OLD|NEW)(_|$)|(?i:compat|legacy|{_LIBRARY}\w{{0,4}}\d|(old|new)_{_LIBRARY})"
+)
 
 
 class Mention(NamedTuple):
