@@ -128,9 +128,10 @@ def _mentions(code: CodeType, outer: Dict[str, str], path: Tuple[Tuple[Listing, 
     keywords = {listing.callee_of(call): listing.keywords_of(call) for call in calls if listing.keywords_of(call)}
     for position, each in enumerate(instructions):
         here = (*path, (listing, position))
+        name = each.argval[-1] if "LOAD_FAST" in each.opname and type(each.argval) is tuple else each.argval
         if isinstance(each.argval, CodeType):
             yield from _mentions(each.argval, aliases, here)
-        elif each.opname.startswith((*GLOBAL_LOADS, "LOAD_FAST", "LOAD_DEREF")) and each.argval in aliases:
+        elif (each.opname in (*GLOBAL_LOADS, "LOAD_DEREF") or "LOAD_FAST" in each.opname) and name in aliases:
             attributes = listing.attributes_after(position)
             if attributes or position in keywords or Mention("", here).is_probed():
-                yield Mention(".".join([aliases[each.argval], *attributes]), here, keywords.get(position, ()))
+                yield Mention(".".join([aliases[name], *attributes]), here, keywords.get(position, ()))

@@ -25,7 +25,7 @@ ROWS = [
     *moved("0.48", "numba.utils", "io", "StringIO"),
     *defined("0.48", "numba.utils", "python_2", IS_PY3="True"),
     *aliases("0.48", "numba.numpy_support", version="numba.np.numpy_support.numpy_version"),
-    *aliases("0.50", "numba.cuda.compiler", AutoJitCUDAKernel=_KERNEL),
+    Name("numba.cuda.compiler.AutoJitCUDAKernel", "0.50", _KERNEL, f"{_KERNEL} numba.cuda.compiler.Dispatcher"),
     *aliases("0.51", _UTILS, longint="int", intern="sys.intern", get_ident="threading.get_ident"),
     *defined("0.51", _UTILS, "python_2", INT_TYPES="(int,)", iteritems="dict.items", itervalues="dict.values"),
     *moved("0.51", "numba", "numba.experimental", "jitclass"),
