@@ -81,7 +81,8 @@ def main() -> None:
             commands = [[*RUNNER, "-c", old], ["-c", ported]]
             turns = [[measure(command, environment) for command in commands] for _ in range(options.turns)]
             patched, plain = map(min, zip(*turns))
-            print(f"{name:<32}{patched * 1000:7.0f} ms{plain * 1000:9.0f} ms{patched / plain:8.2f}", flush=True)
+            ratio = patched / plain if plain else float("nan")  # a short loop may fit between two ticks of the clock
+            print(f"{name:<32}{patched * 1000:7.0f} ms{plain * 1000:9.0f} ms{ratio:8.2f}", flush=True)
 
 
 if __name__ == "__main__":
