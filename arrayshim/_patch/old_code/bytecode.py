@@ -9,6 +9,7 @@ from types import CodeType
 from typing import Dict, FrozenSet, Iterator, List, Optional, Set, Tuple
 
 ANY_ERROR = frozenset({"Exception", "BaseException"})
+IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
 ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD")
 CALLS = ("CALL", "CALL_KW", "CALL_METHOD", "CALL_FUNCTION", "CALL_FUNCTION_KW", "CALL_FUNCTION_EX")
 GLOBAL_LOADS = ("LOAD_GLOBAL", "LOAD_NAME")

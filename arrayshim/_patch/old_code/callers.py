@@ -23,7 +23,6 @@ _AGENTS = ("_pytest.monkeypatch", "mock.mock", "pkgutil", "unittest.mock")  # th
 _MOST_HELPERS = 2
 _FORWARDERS = ("__getattr__", "__getattribute__")
 _LOADS = {opcode.opmap.get(name) for name in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")}
-_IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
 
 
 def request_of(frame: Optional[FrameType], name: str, period: int) -> Tuple[Namespace, str]:
@@ -70,7 +69,7 @@ def is_importing(frame: FrameType) -> bool:
 
 def _is_helping_to_probe(frame: FrameType, how: str) -> bool:
     """Return whether a lambda, or a function that looks up any name, has been called by code that expects an error."""
-    from .bytecode import ANY_ERROR, listing_of
+    from .bytecode import ANY_ERROR, IMPORT_ERRORS, listing_of
 
     if how != LISTING and (how != USE or frame.f_code.co_name != "<lambda>"):
         return False
@@ -80,7 +79,7 @@ def _is_helping_to_probe(frame: FrameType, how: str) -> bool:
             break
         caller = caller.f_back
         listing = listing_of(caller.f_code)
-        errors = {"AttributeError", *_IMPORT_ERRORS, *(ANY_ERROR if caller.f_globals is frame.f_globals else ())}
+        errors = {"AttributeError", *IMPORT_ERRORS, *(ANY_ERROR if caller.f_globals is frame.f_globals else ())}
         if listing.caught_at(listing.running_at(caller.f_lasti)) & errors or "raises" in caller.f_code.co_name.lower():
             return True
     return False
@@ -109,14 +108,15 @@ def _extension_loaded_by(frame: FrameType) -> Optional[Namespace]:
 
 @functools.lru_cache(maxsize=1024)
 def _how(code: CodeType, offset: int, name: str) -> str:
-    from .bytecode import ANY_ERROR, ATTRIBUTE_LOADS, CALLS, listing_of  # not for a program that asks for nothing
+    # Not at the top, as a program may ask for nothing.
+    from .bytecode import ANY_ERROR, ATTRIBUTE_LOADS, CALLS, IMPORT_ERRORS, listing_of
 
     listing = listing_of(code)
     position = listing.running_at(offset)
     instruction, caught = listing.instructions[position], listing.caught_at(position)
-    how, errors = HIDDEN, {"AttributeError", *_IMPORT_ERRORS}
+    how, errors = HIDDEN, {"AttributeError", *IMPORT_ERRORS}
     if instruction.opname in ("IMPORT_NAME", "IMPORT_FROM"):
-        how, errors = USE, _IMPORT_ERRORS
+        how, errors = USE, {*IMPORT_ERRORS}
     elif instruction.opname in (*ATTRIBUTE_LOADS, "LOAD_SUPER_ATTR") and instruction.argval == name:
         how, errors = USE, {"AttributeError"}
     elif instruction.opname in CALLS:
@@ -126,7 +126,7 @@ def _how(code: CodeType, offset: int, name: str) -> str:
             return PROBE
         if called in ("getattr", "import_module", "import__"):
             how = LOOK_UP if any(type(each) is str and each.endswith(name) for each in code.co_consts) else LISTING
-            errors = {"AttributeError"} if called == "getattr" else _IMPORT_ERRORS
+            errors = {"AttributeError"} if called == "getattr" else {*IMPORT_ERRORS}
     # A broad `except` around a call is no sign that the caller knows what compiled code will ask for.
     if how == HIDDEN:
         return HIDDEN_PROBE if caught & errors else HIDDEN

@@ -25,7 +25,7 @@ _MOST_PIECES = 20  # of one namespace's code that wait for a library's import. A
 
 class _Piece:
     def __init__(self, namespace: Namespace, code: CodeType, stars_run: Optional[List[str]]) -> None:
-        from .mentions import words_in  # not at the top, as a program of today's packages alone never comes here
+        from .mentions import words_in  # not at the top, as `import arrayshim` alone would pay for it
 
         self.namespace, self.code, self.stars_run = namespace, code, stars_run
         modules = {name: value for name, value in dict(namespace).items() if issubclass(type(value), ModuleType)}
@@ -111,13 +111,14 @@ def _weigh(piece: _Piece, entries: Iterable[Restored]) -> None:
         from .mentions import has_tests_of_age, mentions_in
 
         mentions = mentions_in(piece.code, piece.modules)
+        is_among_tests = functools.lru_cache()(lambda package: has_tests_of_age(package, mentions, piece.words))
         for mention in mentions:
             parts = mention.name.split(".")
             for entry in filter(None, (suspects.get(".".join(parts[:end])) for end in range(1, len(parts) + 1))):
                 is_removed = entry.row.kind != CHANGED or bool({*mention.keywords} & {*entry.row.keywords.split()})
                 is_removed = is_removed and (mention.is_import() or not _shares_its_name(entry))
                 is_telling = is_removed and entry.period > code.period and _tells(entry)
-                if is_telling and mention.is_plain(has_tests_of_age(entry.row.package, mentions, piece.words)):
+                if is_telling and mention.is_plain(is_among_tests(entry.row.package)):
                     periods.mark(piece.namespace, entry.period)
     if piece.stars_run is not None:
         _rebind_imported(piece.namespace)

@@ -2,13 +2,12 @@
 
 import functools
 import importlib
-import re
 import sys
 from types import ModuleType
 from typing import Any, List, Optional, Sequence, Set, Tuple
 
 from ..._base.muting import muted
-from ..engine import hooks
+from ..engine import hooks, packages
 from ..engine.edits import Edits, attributes_of
 from ..engine.patch import Catalog, Repair
 from . import attributes, caches, distributions, evidence, modules, periods, restored, stars, watching
@@ -111,7 +110,7 @@ class Library(Catalog):
 
 @functools.lru_cache(maxsize=None)
 def numbers(version: str) -> Tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)[:2]))
+    return packages.numbers(version)[:2]
 
 
 @functools.lru_cache(maxsize=None)

@@ -6,7 +6,7 @@ import re
 from types import CodeType
 from typing import Dict, Iterator, List, NamedTuple, Optional, Set, Tuple
 
-from .bytecode import ANY_ERROR, CALLS, GLOBAL_LOADS, Listing, listing_of, nested_in
+from .bytecode import ANY_ERROR, CALLS, GLOBAL_LOADS, IMPORT_ERRORS, Listing, listing_of, nested_in
 
 _LIBRARY = "(numpy|np|scipy|numba|cupy|torch|py)"
 # Names such as __version__, IS_NUMPY_2 and old_scipy.
@@ -28,7 +28,7 @@ class Mention(NamedTuple):
     def is_guarded(self) -> bool:
         listing, position = self.path[-1]
         is_import = listing.instructions[position].opname.startswith("IMPORT_")
-        errors = {"ImportError", "ModuleNotFoundError"} if is_import else {"AttributeError"}
+        errors = IMPORT_ERRORS if is_import else frozenset({"AttributeError"})
         return any(listing.caught_at(position) & (errors | ANY_ERROR) for listing, position in self.path)
 
     def is_probed(self) -> bool:

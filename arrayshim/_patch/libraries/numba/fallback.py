@@ -5,9 +5,9 @@ import sys
 import weakref
 from typing import Any, Dict, MutableMapping, Optional
 
+from ...._base.versions import is_at_least
 from ...engine.edits import Edits, Function
 from ...old_code.api import Change, is_old
-from ...old_code.library import numbers
 from .disk_cache import do_not_save
 
 FALLBACK = Change("numba-object-mode", "numba.jit's fallback to object mode", "forceobj=True")
@@ -59,7 +59,7 @@ def cover_ufuncs(edits: Edits, ufuncbuilder: Any) -> Optional[str]:
 
 
 def _falls_back_itself() -> bool:
-    return numbers(sys.modules["numba"].__version__) < (0, 59)
+    return not is_at_least(sys.modules["numba"], 0, 59)
 
 
 def _is_bare(function: Function, options: Dict[str, Any]) -> bool:
