@@ -247,3 +247,16 @@ def test_the_advice_of_those_errors(host_place, lazy):
 def test_computing_twice_changes_no_chunk(place, lazy):
     means = ops.segment_mean(lazy(np.arange(12.0), 2).persist(), [0, 1] * 6, 2)
     assert computed(place, means).tolist() == computed(place, means).tolist() == [5, 6]
+
+
+@pytest.mark.parametrize("chunk_size", ["128MiB", "64B"])
+def test_the_pacing_outlasts_dasks_optimizer_whatever_the_keys_hash_to(chunk_size):
+    """The optimizer walks sets of keys, and once dropped the waits from one graph in twenty."""
+    from dask.core import get_dependencies
+
+    for seed in range(100):
+        x = da.random.default_rng(seed).random((3000, 2), chunks=(100, 2))
+        with dask.config.set({"array.chunk-size": chunk_size}):
+            sums = ops.segment_sum(x, da.arange(len(x), chunks=100) % 7, 7)
+        graph = dict(sums.__dask_optimize__(sums.__dask_graph__(), sums.__dask_keys__()))
+        assert sum(not get_dependencies(graph, key) for key in graph) <= 8, seed

@@ -110,8 +110,9 @@ def test_chunks_do_not_pile_up_in_the_workers(client, op):
 
     client.register_plugin(Peak())
     getattr(ops, op)(x, *arguments).compute()
-    assert 0 < client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.plugins["peak"].most) < x.nbytes / 4
+    most = client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.plugins["peak"].most)
     client.unregister_scheduler_plugin("peak")
+    assert 0 < most < x.nbytes / 4
 
 
 def test_every_op_in_a_dask_worker(client):

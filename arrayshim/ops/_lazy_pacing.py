@@ -9,6 +9,9 @@ keeps one of the two versions, and at worst loads ahead.
 
 from typing import Any, Dict, Hashable, List, NamedTuple, Sequence, Set, Tuple
 
+from dask.core import get_dependencies, istask, toposort
+from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
+
 Key = Tuple[Any, ...]
 
 
@@ -19,8 +22,6 @@ class Turn(NamedTuple):
 
 def paced_graph(name: str, tasks: Dict[Key, Any], inputs: Sequence[Any], turns: List[Turn]) -> Any:
     """Return the graph of ``tasks``, which read the Dask arrays ``inputs``."""
-    from dask.highlevelgraph import HighLevelGraph
-
     plain = HighLevelGraph.from_collections(name, tasks, dependencies=inputs)
     # Our layer's versions of the tasks would lose annotations, such as the need for a GPU.
     if not any(turn.after for turn in turns) or any(layer.annotations for layer in plain.layers.values()):
@@ -29,13 +30,31 @@ def paced_graph(name: str, tasks: Dict[Key, Any], inputs: Sequence[Any], turns: 
     _add_waits(name, graph, turns)
     # Dask fuses a layer into the only one that uses it, under other keys. That would run its tasks a second time.
     earlier = set(plain.layers) - {name}
-    return HighLevelGraph({**plain.layers, name: graph}, {**plain.dependencies, name: earlier})
+    return HighLevelGraph({**plain.layers, name: _PacedLayer(graph)}, {**plain.dependencies, name: earlier})
+
+
+class _PacedLayer(MaterializedLayer):  # type: ignore[misc]
+    """A whole graph, whose tasks must win over the plain versions in the layers below it."""
+
+    def cull(self, keys: Set[Hashable], all_hlg_keys: Any) -> Tuple[Any, Dict[Hashable, Set[Hashable]]]:
+        """Return the needed tasks, with their dependencies in an order that leaves the lower layers no task to supply.
+
+        Dask walks them in order, strikes each key off those that it still wants, and adds what that key needs. A lower
+        layer then supplies the keys that are left, or all of its tasks if none is. So a task comes before those that it
+        needs, except that the signals, which no other layer has, come first and stay wanted.
+        """
+        layer, needs = super().cull(keys, all_hlg_keys)
+        inside = {key: (needs.keys() & needed) - {key} for key, needed in needs.items()}  # a future needs itself
+        order = reversed(toposort(inside, dependencies=inside))
+        return layer, {key: needs[key] for key in sorted(order, key=lambda key: not _is_signal(key))}
+
+
+def _is_signal(key: Hashable) -> bool:
+    return isinstance(key, tuple) and str(key[0]).startswith("wait-")
 
 
 def _add_waits(name: str, graph: Dict[Hashable, Any], turns: List[Turn]) -> None:
     """Make each task that starts from stored data alone wait for the first turn that needs it."""
-    from dask.core import get_dependencies, istask
-
     seen: Set[Hashable] = set()
     for number, turn in enumerate(turns):
         signal = (f"wait-{name}", number)  # a result of no size, which any worker can fetch

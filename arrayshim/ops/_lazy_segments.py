@@ -18,10 +18,11 @@ from .._core.convert import convert
 from ._arguments import checked_axis, checked_count
 from ._groups import Groups
 from ._lazy import check_chunks_are_known, checked_sample, meta_like
-from ._lazy_pacing import Key, Turn, paced_graph
 from ._rows import checked_rows
 from ._segment_ids import check_ids_form, check_one_id_per_row, check_table_size, checked_size, ids_vector
 from ._segment_plan import Reduction, Unfinished, reduce
+
+Key = Tuple[Any, ...]
 
 _CHUNKS_AHEAD = 4  # that are loaded while an ordered sum works on one
 _MERGED_AT_ONCE = 4
@@ -42,6 +43,8 @@ class Part(NamedTuple):
 def lazy_reduce(reduction: Reduction, data: Any, segment_ids: Any, num_segments: Any, axis: Any) -> Any:
     import dask.array as da
     from dask.base import tokenize
+
+    from ._lazy_pacing import Turn, paced_graph
 
     x, ids, size, axis = _checked(reduction, data, segment_ids, num_segments, axis)
     dtype, is_ordered = reduction.result_dtype(native_dtype(x.dtype)), reduction.adds_floats(x.dtype)
