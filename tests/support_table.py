@@ -3,8 +3,8 @@
 import re
 
 from arrayshim import ops
+from arrayshim._core.records import OPS
 from arrayshim._core.samples import Samples
-from arrayshim._core.traits import OPS
 
 from .children import ROOT
 

@@ -7,7 +7,7 @@ import pytest
 
 import arrayshim
 from arrayshim import ops
-from arrayshim._backends import compiling
+from arrayshim._backends.compiling import ACCOUNT, NotCompiled
 from arrayshim._core import dispatch
 
 from .cases import assert_same_bits
@@ -23,18 +23,18 @@ import sys
 import numpy as np
 import arrayshim
 from arrayshim import ops
-from arrayshim._core import dispatch
+from arrayshim._backends.compiling import ACCOUNT
 
 def step(seconds, dtype="float32"):
     "Lets that much time count, and makes a call. Gives the next call's backend, and the number of kernels."
-    dispatch.record_numpy_time(seconds)
+    ACCOUNT.earned += seconds
     x = np.ones((300, 200), dtype)
     assert (ops.norm(x, axis=1) == np.float32(200**0.5)).all() if dtype == "float32" else ops.reduce_sum(x, [300]).all()
     kernels = getattr(sys.modules.get("arrayshim._backends.numba.kernel"), "_dispatchers", ())
     print(arrayshim.which("norm" if dtype == "float32" else "reduce_sum", x).backend, len(kernels))
 
 def spent():
-    return dispatch._seconds_spent_on_numba
+    return ACCOUNT.spent
 """
 
 
@@ -59,13 +59,13 @@ def of_shape(shape, dtype):
 )
 def test_the_call_alone_decides_where_bits_may_differ(needs, monkeypatch, spent, op, shape, dtype, backend):
     needs("numba")
-    monkeypatch.setattr(dispatch, "_seconds_numba_could_save", spent)
+    monkeypatch.setattr(ACCOUNT, "earned", spent)
     assert arrayshim.which(op, of_shape(shape, dtype)).backend == backend
 
 
 def test_it_moves_to_numba_once_that_would_have_paid(needs, monkeypatch):
     needs("numba")
-    monkeypatch.setattr(dispatch, "_seconds_numba_could_save", dispatch.NUMBA_START_UP_SECONDS - 1e-6)
+    monkeypatch.setattr(ACCOUNT, "earned", ACCOUNT.start_up_seconds - 1e-6)
     monkeypatch.setattr(dispatch, "_lacking_a_kernel", set())
     table = np.zeros((100, 50), "float32")
     assert [arrayshim.which(op, table).backend for op in ("scatter_add", "norm")] == ["numpy"] * 2
@@ -75,7 +75,7 @@ def test_it_moves_to_numba_once_that_would_have_paid(needs, monkeypatch):
 
 def test_each_kernel_is_compiled_only_once_that_too_would_have_paid(needs, tmp_path):
     needs("numba")
-    start, kernel = dispatch.NUMBA_START_UP_SECONDS + 0.01, dispatch.NUMBA_COMPILE_SECONDS + 0.01
+    start, kernel = ACCOUNT.start_up_seconds + 0.01, ACCOUNT.kernel_seconds + 0.01
     cold = f"step(0), step({start}), step(spent() + {kernel - start}), step(0, 'int16')"
     lines = output_of(PRELUDE + cold, NUMBA_CACHE_DIR=str(tmp_path)).splitlines()
     assert lines == ["numpy 0", "numpy 1", "numba 2", "numpy 2"]  # the first kernel is the probe
@@ -98,18 +98,27 @@ def test_a_first_script_of_large_calls_never_imports_numba():
 @pytest.mark.parametrize("op", ["scatter_max", "segment_mean", "segment_argmin", "segment_softmax"])
 def test_the_pieces_of_one_call_may_go_to_different_backends(needs, request, monkeypatch, op):
     needs("numba")
-    has_kernel = itertools.cycle([True, False, False, True, False])
+    from arrayshim._backends.numba.kernel import Kernel
 
-    def every_other(primitive, *args, **kwargs):
-        if not next(has_kernel):
-            raise compiling.NotCompiled
-        return primitive(*args, **kwargs)
+    has_kernels, run_kernel, is_compiled = itertools.cycle([True, False, False, True, False]), Kernel.__call__, []
 
+    class EveryOtherPrimitive:
+        """Stands for the thread's state, which each primitive sets as it begins."""
+
+        def __setattr__(self, name, is_thrifty):
+            is_compiled[:] = [not is_thrifty or next(has_kernels)]
+
+    def run_if_compiled(*arguments):
+        if not all(is_compiled):
+            raise NotCompiled
+        return run_kernel(*arguments)
+
+    monkeypatch.setattr(dispatch, "this_thread", EveryOtherPrimitive())
+    monkeypatch.setattr(Kernel, "__call__", run_if_compiled)
+    monkeypatch.setattr(dispatch, "_lacking_a_kernel", set())
+    monkeypatch.setattr(ACCOUNT, "earned", 1e6)
     for name, value in TINY_BUDGETS.items():
         monkeypatch.setattr(name, value)
-    monkeypatch.setattr(compiling, "without_compiling", every_other)
-    monkeypatch.setattr(dispatch, "_seconds_numba_could_save", dispatch.NUMBA_START_UP_SECONDS)
-    monkeypatch.setattr(dispatch, "_waits_to_compile", lambda user: False)
     for_all(request, RECORDS[op].strategy(Host(), "float32"))(lambda case: RECORDS[op].check(Host(), case))
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import arrayshim
 from arrayshim import ops
-from arrayshim._core.traits import OPS
+from arrayshim._core.records import OPS
 
 from .children import output_of, run
 from .workout import calls

@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from arrayshim._base.dtypes import ELEMENTS
+
 from .children import PACKAGE, output_of
 
 CUDA_C = PACKAGE / "_backends" / "cupy"
@@ -20,12 +22,12 @@ FLOATS = ["float16", "float32", "float64"]
 @pytest.fixture(scope="module")
 def sources():
     """The module that assembles the CUDA C, loaded by path: its package needs CuPy."""
-    return runpy.run_path(str(CUDA_C / "sources.py"))
+    return runpy.run_path(str(CUDA_C / "sources.py"), run_name="arrayshim._backends.cupy.sources")
 
 
-def dtypes_of(sources, file):
+def dtypes_of(file):
     """Those that its kernels are compiled for."""
-    every = [name for name in sources["C_TYPES"] if name != "complex128"]
+    every = sorted({each.stored.name for each in ELEMENTS.values() if each.in_c} - {"complex128"})
     typed = {"scatter.cu": [name for name in every if np.dtype(name).itemsize >= 4], "segments.cu": every}
     typed.update({"folds.cu": ["int8", "int16", "int32", "int64"], "sums.cu": every, "softmax.cu": FLOATS})
     typed.update({"small_scatter.cu": FLOATS, "scatter_in_order.cu": FLOATS, "jacobi.cu": ["float64", "complex128"]})
@@ -63,7 +65,7 @@ def test_nvrtc_compiles(nvrtc, sources, file):
     nvrtc.nvrtcGetNumSupportedArchs(ctypes.byref(count))
     architectures = (ctypes.c_int * count.value)()
     nvrtc.nvrtcGetSupportedArchs(architectures)
-    for dtype in dtypes_of(sources, file):
+    for dtype in dtypes_of(file):
         for architecture in (f"compute_{min(architectures)}", "sm_90"):
             ptx = compile_to_ptx(nvrtc, sources["source"](file, dtype and np.dtype(dtype)), architecture)
             assert sorted(re.findall(r"\.entry (\w+)", ptx)) == sorted(sources["kernels_in"](file))
@@ -117,7 +119,7 @@ def registers_and_spills(ptx, folder):
 @pytest.mark.parametrize("half", [0, 1])
 def test_numba_links_with_link_time_optimisation_within_a_budget_of_registers(needs, sources, half, tmp_path):
     needs("numba_cuda")
-    kernels = {name: dtypes_of(sources, file) for file in sources["FILES"] for name in sources["kernels_in"](file)}
+    kernels = {name: dtypes_of(file) for file in sources["FILES"] for name in sources["kernels_in"](file)}
     del kernels["probe_matrices"], kernels["verify_eigenpairs"]  # these check cuSOLVER
     kernels.update(dict.fromkeys(["exponentiate", "add_parts", "divide_by_totals"], FLOATS[1:]))  # float16 is widened
     share = {name: kernels[name] for name in sorted(kernels)[half::2]}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import arrayshim
 from arrayshim import ops
-from arrayshim._core.traits import OPS
+from arrayshim._core.records import OPS
 
 from .cases import Attempt
 from .places import Host

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from arrayshim import ops
-from arrayshim._core.traits import OPS
+from arrayshim._core.records import OPS
 
 from .workout import calls, placed
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import arrayshim
 from arrayshim import ops
-from arrayshim._core.traits import OPS
+from arrayshim._core.records import OPS
 
 from . import strategies as some
 from .cases import assert_same_bits
@@ -204,7 +204,7 @@ def never_computed(x):
 def test_a_call_computes_nothing(name, debug):
     arguments = calls(never_computed)[name]
     with arrayshim.debug_mode() if debug else arrayshim.use_backend("auto"):
-        if OPS[name].traits.takes_dask:
+        if OPS[name].traits.stays_lazy:
             result = getattr(ops, name)(*arguments)
             assert all(isinstance(x, da.Array) for x in (result if isinstance(result, tuple) else [result]))
             assert arrayshim.which(name, *arguments).backend in ("numpy", "numba")

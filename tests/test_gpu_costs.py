@@ -11,8 +11,8 @@ import pytest
 import arrayshim
 from arrayshim import ops
 from arrayshim._core import registry
+from arrayshim._core.records import OPS
 from arrayshim._core.samples import Samples
-from arrayshim._core.traits import OPS
 
 from .workout import placed
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from arrayshim import ops
+from arrayshim._base.budget import BUDGET
 
 from .children import output_of
 from .places import SIMULATOR
@@ -39,7 +40,7 @@ def softgpu():
 
 
 def test_small_matrices_take_a_few_launches_and_bounded_memory(cupy, softgpu, monkeypatch):
-    monkeypatch.setattr("arrayshim._backends.gpu.eigh._SPARE_BYTES", 0)
+    monkeypatch.setattr(BUDGET, "spare_bytes", 0)
     stack, pool = cupy.asarray(np.tile(np.diag([3, 1, 2]).astype("float32"), (2000, 1, 1))), cupy.cuda.MemoryPool()
     cupy.cuda.set_allocator(pool.malloc)
     try:
@@ -72,6 +73,7 @@ def test_a_rocm_build_is_refused_plainly(cupy):
         import cupy
         import arrayshim
         from arrayshim import ops
+from arrayshim._base.budget import BUDGET
 
         cupy.cuda.runtime.is_hip = True
         try:
@@ -126,6 +128,7 @@ def test_numba_keeps_no_memory_across_a_reset(cuda):
         import numpy as np
         from numba import cuda
         from arrayshim import ops
+from arrayshim._base.budget import BUDGET
         from arrayshim._core import registry
 
         gpu = registry.load("numba_cuda")()
@@ -140,6 +143,7 @@ def test_numba_loads_its_kernels_again_after_a_reset(cuda):
     code = """
         from numba import cuda
         from arrayshim import ops
+from arrayshim._base.budget import BUDGET
 
         for _ in range(2):
             print(ops.asarray(cuda.to_device(ops.asarray([5, 6])), "int8").copy_to_host())

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from arrayshim import ops
-from arrayshim._backends.gpu import eigh, runs, sort
+from arrayshim._backends.gpu import runs, sort
+from arrayshim._base.budget import BUDGET
 from arrayshim._core import registry
 
 from .cases import Arr, Attempt, Case, Grouped
@@ -155,7 +156,7 @@ def test_norms_of_which_some_need_scaling(gpu, dtype, scale, axis):
 
 
 def test_eigh_of_a_stack_in_pieces(gpu, monkeypatch, launched):
-    monkeypatch.setattr(eigh, "_SPARE_BYTES", 0)
+    monkeypatch.setattr(BUDGET, "spare_bytes", 0)
     RECORDS["eigh"].check(gpu, Case(Arr(noise("float32", 7, 2, 2))))
     assert launched.count("jacobi") > 1
     stack = noise("float32", 7, 2, 2)

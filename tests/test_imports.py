@@ -10,7 +10,7 @@ from .children import PACKAGE
 # From the bottom up. A part may import its own modules, and the parts of earlier rows.
 LAYERS = {
     "": [
-        ["_base"], ["_backends"], ["_arrays"], ["_core"], ["ops"], ["_debug"], ["_patch"], ["__init__"],
+        ["_base"], ["_backends"], ["_interop"], ["_core"], ["ops"], ["_debug"], ["_patch"], ["__init__"],
         ["_doctor"], ["_runner"], ["__main__", "doctor"],
     ],
     "_backends": [

@@ -8,12 +8,12 @@ import pytest
 
 import arrayshim
 from arrayshim import ops
+from arrayshim._backends.compiling import ACCOUNT
 from arrayshim._backends.interface import Backend, HostBackend
 from arrayshim._backends.numpy import NumpyBackend
-from arrayshim._core import dispatch, registry
+from arrayshim._core import registry
 from arrayshim._core.call import Call
-from arrayshim._core.declare import op
-from arrayshim._core.traits import OPS, Traits
+from arrayshim._core.records import OPS, Traits, op
 from arrayshim._doctor.selftest import trial
 
 from . import support_table
@@ -105,7 +105,7 @@ def test_a_record_that_cannot_be_right_is_refused(declare, wrong, words):
 
 def test_a_new_op_needs_only_its_record(declare, monkeypatch):
     declare(**TRAITS)
-    monkeypatch.setattr(dispatch, "_seconds_numba_could_save", 99.0)
+    monkeypatch.setattr(ACCOUNT, "earned", 99.0)
     assert arrayshim.which("halve", [1.0]).backend == "numpy"
     with arrayshim.debug_mode(), pytest.raises(arrayshim.NonFiniteError, match=r"^halve: x has NaN at position 1"):
         ops.halve([1, np.nan])

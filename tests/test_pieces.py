@@ -3,6 +3,7 @@
 import pytest
 
 import arrayshim
+from arrayshim._base.budget import BUDGET
 
 from .places import Host
 from .records import RECORDS
@@ -15,18 +16,12 @@ TINY_BUDGETS = {
     "arrayshim.ops._segment_plan.SPARE_BYTES": 256,
     "arrayshim.ops._norm_blocks._BLOCK_BYTES": 128,
     "arrayshim.ops._norm_blocks._FEWEST_COLUMNS": 2,
-    "arrayshim._backends.numpy.segments._MOST_SEGMENTS": 2,
-    "arrayshim._backends.numpy.segments._MOST_CELLS": 3,
-    "arrayshim._backends.numpy.down_columns._TILE_BYTES": 64,
-    "arrayshim._backends.numpy.down_columns._ELEMENTS_PER_CALL": 4,
-    "arrayshim._backends.numpy.sums.SMALL_TILE": 0,
     "arrayshim._backends.numpy.tiles._TILE_ELEMENTS": 256,
     "arrayshim._backends.numpy.tiles._FEWEST_COLUMNS": 4,
-    "arrayshim._backends.numpy.arrays._CAST_ELEMENTS": 5,
-    "arrayshim._backends.numpy.segments._SMALL_JOB": 0,
     "arrayshim.ops._fast_paths.SMALL": 0,
     "arrayshim.ops._fast_paths._LONGEST_VECTOR": 0,
 }
+TINY_BUDGET = {"spare_bytes": 256, "block_bytes": 128, "tile_bytes": 64, "tile_elements": 8, "batch_items": 2}
 # These give a small job the methods that the numpy backend has for large ones with wide rows.
 AS_IF_WIDE = {
     "arrayshim._backends.numpy.scatter._FEW_ELEMENTS": 0,
@@ -44,6 +39,8 @@ ON_THE_HOST = ["segment_sum", "reduce_sum", "reduce_mean", "reduce_max", "backpr
 def check_in_pieces(request, monkeypatch):
     for name, value in TINY_BUDGETS.items():
         monkeypatch.setattr(name, value)
+    for name, value in TINY_BUDGET.items():
+        monkeypatch.setattr(BUDGET, name, value)
 
     def check(place, op, dtype):
         for_all(request, RECORDS[op].strategy(place, dtype))(lambda case: RECORDS[op].check(place, case))

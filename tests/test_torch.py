@@ -8,7 +8,7 @@ import pytest
 
 import arrayshim
 from arrayshim import ops
-from arrayshim._core.traits import OPS
+from arrayshim._core.records import OPS
 
 from .cases import assert_same_bits
 from .workout import calls

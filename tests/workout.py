@@ -3,8 +3,8 @@
 import numpy as np
 
 from arrayshim import ops
+from arrayshim._core.records import OPS
 from arrayshim._core.samples import Samples
-from arrayshim._core.traits import OPS
 
 from .places import Host
 

@@ -1,27 +1,37 @@
-"""Lets ``auto`` forbid the ``numba`` backend to compile, and tells it what compiling has cost. It needs no Numba."""
+"""The account by which ``auto`` spends no more on Numba than has gone into calls that Numba would have sped up.
+
+So a script takes at most about twice its time on ``numpy``. This module needs no Numba.
+"""
 
 import threading
-from typing import Any, Callable, TypeVar
-
-Result = TypeVar("Result")
 
 
 class NotCompiled(Exception):
-    """A kernel is neither loaded nor in the disk cache, and compiling is forbidden. Nothing has been written."""
+    """A kernel is neither loaded nor in the disk cache, and cannot be afforded yet. Nothing has been written."""
+
+
+class Account:
+    """Threads may lose each other's additions, which only delays a switch."""
+
+    # Estimates, with a cold cache. If the real cost is higher, the next kernel waits for longer.
+    start_up_seconds = 1.2
+    kernel_seconds = 2.5
+
+    def __init__(self) -> None:
+        self.earned = 0.0  # seconds in primitives that ``numpy`` ran in place of ``numba``
+        self.spent = 0.0  # on starting Numba, and on getting kernels
+
+    def affords_a_kernel(self) -> bool:
+        return self.earned - self.spent >= self.kernel_seconds
 
 
 class _ThisThread(threading.local):
-    may_compile = True
-    seconds = 0.0  # spent on getting kernels
+    is_thrifty = False  # whether its running primitive may compile only what the account affords
 
 
+ACCOUNT = Account()
 this_thread = _ThisThread()
 
 
-def without_compiling(function: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
-    before = this_thread.may_compile
-    try:
-        this_thread.may_compile = False
-        return function(*args, **kwargs)
-    finally:
-        this_thread.may_compile = before
+def may_compile() -> bool:
+    return not this_thread.is_thrifty or ACCOUNT.affords_a_kernel()

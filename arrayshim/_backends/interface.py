@@ -9,13 +9,15 @@ from typing import Any, Generic, NamedTuple, Optional, Sequence, Tuple, TypeVar,
 
 import numpy as np
 
+from .._base.reducers import Reducer
 from .summation import Carry
 
 A = TypeVar("A")  # the backend's working array: a NumPy array, or a View of device memory
 Shape = Tuple[int, ...]
+# A working array of any backend. Both kinds have the attributes and the view-making methods that the ops use, but a
+# call has only one kind, which a union could not say.
+Array = Any
 
-# The ways to combine a value with a cell of a table. PUT replaces it. The kernels know these numbers too.
-ADD, MAX, MIN, PUT = 0, 1, 2, 3
 # The status of a matrix after eigh. From 0 up, it is the flat position of its first NaN or inf.
 SOLVED, NOT_CONVERGED = -1, -2
 # Below this, |p| makes every power of a float64 fit, and a norm of order p needs no scaling.
@@ -135,14 +137,28 @@ class Backend(Generic[A], ABC):
         """``a[:, ids, :]``. The array may be byte-swapped or unaligned."""
 
     @abstractmethod
-    def scatter(self, combine: int, table: A, ids: A, values: A, deterministic: bool) -> None:
+    def scatter(self, reducer: Reducer, table: A, ids: A, values: A, deterministic: bool) -> None:
         """Combines ``values[i, :]`` into ``table[ids[i], :]`` in order, and writes no other cell.
 
-        The table may be byte-swapped or unaligned. ``PUT`` is only for float16.
+        The table may be byte-swapped or unaligned.
         """
 
     @abstractmethod
-    def scatter_scratch(self, combine: int, dtype: np.dtype, width: int, is_aligned: bool) -> int:
+    def check_and_scatter(
+        self, reducer: Reducer, table: A, index: A, values: A, deterministic: bool
+    ) -> Optional[BadIndex]:
+        """Do ``flat_ids`` and, unless an index is bad, ``scatter``, with 8 more bytes for each id.
+
+        The arrays are contiguous and aligned, and share no memory. ``index`` holds any integers in any shape, and
+        ``values`` has the table's dtype and the shape of ``table[index]``.
+        """
+
+    @abstractmethod
+    def put_rows(self, table: A, ids: A, values: A) -> None:
+        """Set ``table[ids[i], :]`` to ``values[i, :]``, which are real floats, and equal wherever the ids are."""
+
+    @abstractmethod
+    def scatter_scratch(self, reducer: Reducer, dtype: np.dtype, width: int, is_aligned: bool) -> int:
         """The most bytes that ``scatter`` takes for each id, on such a table."""
 
     # Groups. An array has a row for each id, and a table one for each group. Their further axes have one shape.
@@ -172,10 +188,10 @@ class Backend(Generic[A], ABC):
         """``take``, with zeros for padding."""
 
     @abstractmethod
-    def fold_groups(self, combine: int, table: A, x: A, grouping: Grouping[A], is_new: bool = False) -> None:
+    def fold_groups(self, reducer: Reducer, table: A, x: A, grouping: Grouping[A], is_new: bool = False) -> None:
         """``scatter`` in order, skipping padding. For a sum the table may have the dtype that ``x`` accumulates in.
 
-        A new table starts from ``neutral``. It is not for a sum of floats, which ``sum_groups`` makes.
+        A new table starts from the reducer's neutral. It is not for a sum of floats, which ``sum_groups`` makes.
         """
 
     @abstractmethod
@@ -188,7 +204,9 @@ class Backend(Generic[A], ABC):
         """
 
     @abstractmethod
-    def find_extremes(self, combine: int, positions: A, best: A, x: A, grouping: Grouping[A], first_row: int) -> None:
+    def find_extremes(
+        self, reducer: Reducer, positions: A, best: A, x: A, grouping: Grouping[A], first_row: int
+    ) -> None:
         """Sets the int64 table ``positions`` to the row of each group's first extreme or first NaN, or to -1.
 
         ``x`` holds the rows from ``first_row`` on. Between such pieces, ``best`` is the backend's table of x's dtype.
@@ -299,25 +317,6 @@ class HostBackend(Backend[np.ndarray]):
     @abstractmethod
     def short_norm(self, vector: np.ndarray) -> float:
         """Of a contiguous float32 or float64 vector, or NaN: see ``certain_root``. NumPy's errors may be on."""
-
-
-def real_dtype(dtype: np.dtype) -> np.dtype:
-    """The dtype of an element's real part."""
-    return np.dtype(dtype.char.lower()) if dtype.kind == "c" else dtype
-
-
-def double_dtype(dtype: np.dtype) -> np.dtype:
-    """The dtype that matrices are solved in."""
-    return np.dtype(np.complex128 if dtype.kind == "c" else np.float64)
-
-
-def neutral(combine: int, dtype: np.dtype) -> Any:
-    """What an empty group gives."""
-    if combine == ADD or dtype.kind == "b":
-        return combine == MIN
-    if dtype.kind == "f":
-        return -np.inf if combine == MAX else np.inf
-    return np.iinfo(dtype).min if combine == MAX else np.iinfo(dtype).max
 
 
 def segment_starts(lengths: np.ndarray) -> np.ndarray:

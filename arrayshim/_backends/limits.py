@@ -1,6 +1,5 @@
 """What the backends leave to NumPy and its LAPACK. The ops' records read these without importing Numba."""
 
-NOT_IN_NUMBA = "egG"  # float16 and long double
 NUMBA_LARGEST_MATRIX = 32
 NUMBA_CUDA_LARGEST_MATRIX = 64  # one block solves a matrix, which does not scale further
 

@@ -8,16 +8,11 @@ A mean then divides by the count. In float32 a block errs by at most 127 * 2**-2
 781,250 blocks of 1e8 rows add at most that many times 2**-53, or 8.7e-11.
 """
 
-import functools
 from typing import Generic, Iterator, TypeVar
-
-import numpy as np
 
 A = TypeVar("A")
 
 SUM_BLOCK = 128  # a power of two. The CUDA C kernels know this number too
-
-_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 
 
 class Carry(Generic[A]):
@@ -33,17 +28,6 @@ class Carry(Generic[A]):
 
     def __iter__(self) -> Iterator[A]:
         return iter((self.counts, self.slots, self.totals))
-
-
-def term_dtype(dtype: np.dtype) -> np.dtype:
-    """Return the dtype in which a block is added, for a result of this dtype."""
-    return _FLOAT32 if dtype.char == "e" else dtype
-
-
-@functools.lru_cache(maxsize=None)
-def total_dtype(dtype: np.dtype) -> np.dtype:
-    """Return the dtype in which the blocks' sums are added."""
-    return np.promote_types(dtype, _FLOAT64)
 
 
 def count_slots(groups: int, rows: int) -> int:

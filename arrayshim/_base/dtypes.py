@@ -1,17 +1,93 @@
-"""The dtypes that the ops take. They go by type number, as a custom dtype may claim any kind and character."""
+"""The dtypes that the ops take, and one table of how each is stored, accumulated and named to a kernel.
+
+They go by type number, as a custom dtype may claim any kind and character.
+"""
 
 import functools
-from typing import Any, Iterable
+from typing import Any, Dict, Iterable, NamedTuple, Optional, Tuple
 
 import numpy as np
 
 BFLOAT16 = np.dtype([("bfloat16", np.uint16)])  # stands for DLPack's, which NumPy lacks
-_ON_GPU = frozenset(np.dtype(char).num for char in "?bBhHiIlLqQefdFD")
-_ON_HOST = _ON_GPU | {np.dtype(char).num for char in "gG"}
+INT64, FLOAT32, FLOAT64 = map(np.dtype, (np.int64, np.float32, np.float64))
+
+
+class Element(NamedTuple):
+    """A row of the table. Its dtypes have native byte order."""
+
+    stored: np.dtype
+    real: np.dtype  # of the real part
+    term: np.dtype  # in which a few of them are added
+    total: np.dtype  # in which a long sum or a norm is kept
+    inexact: np.dtype  # of a mean or an eigenvector
+    in_numba: bool
+    on_gpu: bool
+    code: int  # for the GPU kernels that take any dtype: the kind times 32, plus the item size
+    in_c: Optional[Tuple[str, str]]  # for those compiled for one: the names of ``stored`` and ``term`` in CUDA C
+
+
+def _element(name: str, term: str, in_c: Optional[Tuple[str, str]], in_numba: bool, on_gpu: bool) -> Element:
+    dtype = np.dtype(name)
+    real = np.dtype(dtype.char.lower()) if dtype.kind == "c" else dtype
+    inexact, code = dtype if dtype.kind in "fc" else FLOAT64, "biufc".index(dtype.kind) * 32 + dtype.itemsize
+    return Element(dtype, real, np.dtype(term), np.promote_types(dtype, FLOAT64), inexact, in_numba, on_gpu, code, in_c)
+
+
+# The dtype, its term, their names in CUDA C, and whether Numba and the GPUs have it.
+_ROWS = [
+    ("bool", "int64", ("bool", "u64"), True, True),
+    ("int8", "int64", ("signed char", "i64"), True, True),
+    ("int16", "int64", ("short", "i64"), True, True),
+    ("int32", "int64", ("int", "i64"), True, True),
+    ("int64", "int64", ("i64", "i64"), True, True),
+    ("uint8", "uint64", ("unsigned char", "u64"), True, True),
+    ("uint16", "uint64", ("unsigned short", "u64"), True, True),
+    ("uint32", "uint64", ("unsigned", "u64"), True, True),
+    ("uint64", "uint64", ("u64", "u64"), True, True),
+    ("float16", "float32", ("Half", "float"), False, True),
+    ("float32", "float32", ("float", "float"), True, True),
+    ("float64", "float64", ("double", "double"), True, True),
+    ("longdouble", "longdouble", None, False, False),
+    ("complex64", "complex64", None, True, True),
+    ("complex128", "complex128", ("Complex", "Complex"), True, True),
+    ("clongdouble", "clongdouble", None, False, False),
+]
+ELEMENTS: Dict[int, Element] = {np.dtype(row[0]).num: _element(*row) for row in _ROWS}
+# C has two names for one size of integer, and each has a number of its own.
+ELEMENTS.update({each.num: ELEMENTS[np.dtype(each.name).num] for each in map(np.dtype, "iIlLqQ")})
+
+
+def real_dtype(dtype: np.dtype) -> np.dtype:
+    """Return the dtype of an element's real part."""
+    return ELEMENTS[dtype.num].real if dtype.kind == "c" else dtype
+
+
+def term_dtype(dtype: np.dtype) -> np.dtype:
+    """Return the dtype in which a block of a sum is added."""
+    return ELEMENTS[dtype.num].term
+
+
+def total_dtype(dtype: np.dtype) -> np.dtype:
+    """Return the dtype in which the blocks' sums are added, and norms are computed."""
+    return ELEMENTS[dtype.num].total
+
+
+def inexact_dtype(dtype: np.dtype) -> np.dtype:
+    """Return the dtype itself for floats and complex numbers, and float64 for the rest."""
+    return ELEMENTS[dtype.num].inexact
+
+
+def double_dtype(dtype: np.dtype) -> np.dtype:
+    """Return the dtype that matrices are solved in."""
+    return np.dtype(np.complex128) if dtype.kind == "c" else FLOAT64
+
+
+def dtype_code(dtype: np.dtype) -> int:
+    return ELEMENTS[dtype.num].code
 
 
 def is_numeric(dtype: np.dtype) -> bool:
-    return dtype.num in _ON_HOST
+    return dtype.num in ELEMENTS
 
 
 def is_custom_real(dtype: np.dtype) -> bool:
@@ -20,7 +96,7 @@ def is_custom_real(dtype: np.dtype) -> bool:
 
 
 def is_bfloat16(dtype: np.dtype) -> bool:
-    return dtype.num not in _ON_HOST and (dtype == BFLOAT16 or dtype.name == "bfloat16")
+    return dtype.num not in ELEMENTS and (dtype == BFLOAT16 or dtype.name == "bfloat16")
 
 
 def custom_dtype_error(op: str, name: str, dtype: Any) -> TypeError:
@@ -31,7 +107,7 @@ def custom_dtype_error(op: str, name: str, dtype: Any) -> TypeError:
 
 
 def is_gpu_dtype(dtype: np.dtype) -> bool:
-    return dtype.num in _ON_GPU and dtype.isnative
+    return dtype.num in ELEMENTS and ELEMENTS[dtype.num].on_gpu and dtype.isnative
 
 
 def check_gpu_dtype(op: str, name: str, dtype: np.dtype) -> None:

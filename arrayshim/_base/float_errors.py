@@ -32,16 +32,14 @@ if hasattr(np, "seterrobj"):  # NumPy 1 keeps the state for each thread
 else:  # NumPy 2 keeps it in a context variable, so the caller's own context is never changed
     import contextvars  # noqa: TID251
 
-    def _switch_off_and_call(function: Callable[..., Result], arguments: Any) -> Result:
-        np.errstate(all="ignore").__enter__()
-        return function(*arguments)
-
-    def without_float_errors(function: Callable[..., Result], *arguments: Any) -> Result:
-        return contextvars.copy_context().run(_switch_off_and_call, function, arguments)
-
     _SWITCHED_OFF = contextvars.Context()
     _SWITCHED_OFF.run(np.seterr, all="ignore")
+    _SETTINGS = list(_SWITCHED_OFF.items())  # to set these again takes a tenth of the time of ``errstate``
 
-    def in_fast_path(function: Callable[..., Result], *arguments: Any) -> Result:
-        """The same, a microsecond sooner, for code that needs none of the caller's context variables."""
-        return _SWITCHED_OFF.copy().run(function, *arguments)
+    def without_float_errors(function: Callable[..., Result], *arguments: Any) -> Result:
+        context = contextvars.copy_context()
+        for variable, value in _SETTINGS:
+            context.run(variable.set, value)
+        return context.run(function, *arguments)
+
+    in_fast_path = without_float_errors

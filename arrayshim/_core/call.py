@@ -1,17 +1,12 @@
 """One call of an op: where it runs, and its arguments as working arrays."""
 
-from time import perf_counter
 from typing import Any, Callable, List, Optional, Sequence, Tuple, TypeVar
 
 import numpy as np
 
-from .._arrays import torch
-from .._arrays.host_data import apparent_shape, as_host_array, common_shape
-from .._arrays.kind import GpuKind
-from .._arrays.kinds import FOREIGN_GPU, HOST, KIND_OF_BACKEND, first_leaf, kind_of
 from .._backends.gpu import GpuBackend
 from .._backends.gpu.view import View
-from .._backends.interface import Backend, Pack
+from .._backends.interface import Array, Backend, Pack
 from .._backends.numpy import NUMPY
 from .._backends.numpy.arrays import is_writable, to_native, without_write_warning
 from .._base.dtypes import check_gpu_dtype, is_bfloat16, is_numeric, promoted
@@ -20,8 +15,11 @@ from .._base.float_errors import without_float_errors
 from .._base.geometry import address_of
 from .._base.overlap import overlaps_itself
 from .._base.sizes import IN_PARTS, check_size, checked_length
+from .._interop import torch
+from .._interop.host_data import apparent_shape, as_host_array, common_shape
+from .._interop.kind import GpuKind
+from .._interop.kinds import FOREIGN_GPU, HOST, KIND_OF_BACKEND, first_leaf, kind_of
 from . import dispatch, registry
-from .traits import OPS
 
 Result = TypeVar("Result")
 
@@ -34,7 +32,6 @@ class Call:
     memory: Backend[Any] = NUMPY  # for what only moves memory, where there is no choice to make
     _kind: Any = HOST
     _is_foreign = False
-    _started: Optional[float] = None
     _changed_tensors: Tuple[Any, ...] = ()
 
     def __init__(self, op: str, name: str, first: Any, backend: Optional[str] = None) -> None:
@@ -59,8 +56,6 @@ class Call:
             result = without_float_errors(self.gpu.run, body, self, *arguments)
         else:
             result = without_float_errors(body, self, *arguments)
-        if self._started is not None:
-            dispatch.record_numpy_time(perf_counter() - self._started)
         for tensor in self._changed_tensors:
             torch.mark_as_changed(tensor)
         return result
@@ -71,15 +66,19 @@ class Call:
             return "on the host"
         return f"on GPU {self.gpu.device_id}" if self._is_foreign else _describe_gpu(self._kind, self.gpu.device_id)
 
-    def backend(self, *arrays: Any, **options: Any) -> Backend[Any]:
-        """The backend for the arrays of the first parameter, and the options that the record's limits read."""
-        if self.gpu is not None:
-            return self.gpu
-        op = OPS[self.op]
-        route = dispatch.route_on_host(op, arrays, options)
-        if route.counts_toward_numba:
-            self._started = perf_counter()
-        return dispatch.backend_on_route(op, route)
+    def backend(self, refusal: Optional[str], size: Optional[int] = None) -> Backend[Array]:
+        """Return the backend, given the plan's ``numba_refusal``, and the size of a call whose bits depend on it."""
+        return self.gpu or dispatch.route_on_host(self.op, refusal, size).backend
+
+    def backend_for(self, *arrays: Any, **options: Any) -> Backend[Array]:
+        from .plans import Form, form_of
+        from .records import OPS
+
+        forms = [Form(*form) for form in dict.fromkeys(map(form_of, arrays))]
+        refusal = next(filter(None, [dispatch.numba_refusal(self.op, form, **options) for form in forms]), None)
+        threshold = OPS[self.op].traits.auto_threshold
+        is_by_size = threshold is not None and not threshold.has_same_bits(arrays[0], options)
+        return self.backend(refusal, sum([x.size for x in arrays]) if is_by_size else None)
 
     def view(self, name: str, x: Any, widens_custom: bool = False) -> Any:
         """An argument that must live with the first, never copied if it is an array."""

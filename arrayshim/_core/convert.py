@@ -5,14 +5,14 @@ from typing import Any, Optional
 
 import numpy as np
 
-from .._arrays.host_data import as_host_array, cast_python_integers
-from .._arrays.kinds import KIND_OF_BACKEND
-from .._arrays.numba import is_numba_array
 from .._backends.gpu import GpuBackend
 from .._backends.gpu.view import Borrowed, View
 from .._backends.numpy import NUMPY
 from .._base.dtypes import check_gpu_dtype, check_keeps_imaginary_part, native_dtype
 from .._base.sizes import check_broadcast_size
+from .._interop.host_data import as_host_array, cast_python_integers
+from .._interop.kinds import KIND_OF_BACKEND
+from .._interop.numba import is_numba_array
 from . import registry
 from .call import Call
 
@@ -87,4 +87,4 @@ def _host_array(call: Call, name: str, data: Any, dtype: Optional[np.dtype]) -> 
     check_keeps_imaginary_part(op, name, array.dtype, dtype)
     check_broadcast_size(op, name, array)
     may_choose = into_integers and call.gpu is None
-    return (call.backend(array, dtype=dtype) if may_choose else NUMPY).copy(array, dtype)
+    return (call.backend_for(array, dtype=dtype) if may_choose else NUMPY).copy(array, dtype)

@@ -6,16 +6,15 @@ from typing import Any, Optional
 
 import numpy as np
 
-from .._arrays import torch
-from .._arrays.kind import GpuKind
-from .._arrays.kinds import FOREIGN_GPU, HOST, kind_of
-from .._backends.interface import real_dtype
 from .._backends.numpy.arrays import is_writable
-from .._base.dtypes import is_gpu_dtype, is_numeric, native_dtype
+from .._base.dtypes import is_gpu_dtype, is_numeric, native_dtype, real_dtype
 from .._base.float_errors import without_float_errors
 from .._base.geometry import blocks, is_aligned
 from .._base.interruptions import ignoring
 from .._base.sizes import check_broadcast_size
+from .._interop import torch
+from .._interop.kind import GpuKind
+from .._interop.kinds import FOREIGN_GPU, HOST, kind_of
 from .call import Call
 from .convert import convert
 

@@ -4,12 +4,14 @@ from typing import Any, Sequence
 
 import numpy as np
 
-from .._arrays.dask import is_dask_array
+from .._interop.lazy import like_a_chunk
+from .._interop.refused import is_lazy
 from . import dispatch, registry
 from .call import Call, members_of
 from .choice import Choice
 from .convert import convert
-from .traits import OPS, Arguments, Op
+from .plans import Form, form_of
+from .records import OPS, Arguments, Op
 
 
 def explain_call(name: str, args: Sequence[Any], kwargs: Arguments) -> Choice:
@@ -31,8 +33,8 @@ def explain(op: Op, given: Arguments) -> Choice:
     if hasattr(given[name], "__next__"):
         raise TypeError(f"which: {name} is an iterator, which looking would use up. Make a list of it first.")
     arrays = [convert(op.name, name, given[name], None, None) if op.traits.converts else given[name]]
-    if op.traits.takes_dask and is_dask_array(given[name]):
-        arrays = [_like_a_chunk(given[name])]
+    if op.traits.stays_lazy and is_lazy(given[name]):
+        arrays = [like_a_chunk(given[name])]
     elif op.traits.named_arrays is not None:
         arrays = list(op.traits.named_arrays(given[name]).values())
     elif op.traits.takes_list:
@@ -40,21 +42,20 @@ def explain(op: Op, given: Arguments) -> Choice:
 
     call = Call(op.name, name, arrays[0] if arrays else ())
     views = call.run(lambda call: [call.view(name, array) for array in arrays])
+    forms = [Form(*form_of(view)) for view in views or [np.zeros(0)]]
     if call.gpu is not None:
         reasons = {other: f"{name} is {call.place}" for other in registry.BACKENDS if other != call.gpu.name}
-        limit = op.limit_for(call.gpu.name, views[0], given)
+        limit = op.limit_for(call.gpu.name, forms[0], given)
         if limit is not None:
             reasons["numpy"] += f", though NumPy computes {limit.work} for it, with a FallbackWarning"
         return Choice(call.gpu.name, reasons)
-    route = dispatch.route_on_host(op, views, given)
-    reasons = {other: route.why_not_other for other in registry.HOST_BACKENDS if other != route.backend}
+    options = {key: value for key, value in given.items() if key != name}
+    refusals = [dispatch.numba_refusal(op.name, form, **options) for form in dict.fromkeys(forms)]
+    threshold = op.traits.auto_threshold
+    is_by_size = threshold is not None and not (views and threshold.has_same_bits(views[0], given))
+    size = sum([view.size for view in views]) if is_by_size else None
+    route = dispatch.route_on_host(op.name, next(filter(None, refusals), None), size)
+    reasons = {other: route.why_not_other for other in registry.HOST_BACKENDS if other != route.name}
     for other in registry.GPU_BACKENDS:
         reasons[other] = f"{name} is on the host; move it with ops.asarray({name}, backend={other!r})"
-    return Choice(route.backend, reasons)
-
-
-def _like_a_chunk(x: Any) -> Any:
-    """Each chunk is a call of its own. This stands for the largest, and takes no memory."""
-    if not isinstance(x._meta, np.ndarray):
-        return x._meta
-    return np.broadcast_to(np.zeros((), x.dtype), np.nan_to_num(x.chunksize).astype(int))
+    return Choice(route.name, reasons)

@@ -6,12 +6,12 @@ from typing import Any, Callable, Iterable, NamedTuple, Optional, Sequence
 
 import numpy as np
 
-from .._arrays.kind import Kind
-from .._arrays.kinds import HOST
 from .._base.float_errors import without_float_errors
 from .._base.geometry import Shape, blocks, position_in, unbroadcast
 from .._core.call import Call
-from .._core.traits import Cells
+from .._core.records import Cells
+from .._interop.kind import Kind
+from .._interop.kinds import HOST
 
 _BLOCK = 1 << 18  # elements looked at together, which bounds the temporary arrays
 

@@ -4,13 +4,13 @@ import sys
 import threading
 from typing import Any, Callable, Dict, Optional, Tuple
 
-from .._arrays.kinds import KIND_OF_BACKEND
 from .._backends.gpu import GpuBackend
 from .._base.cuda_errors import RESTART, fatal_error_behind, summary
 from .._base.errors import DeviceFault
 from .._base.interruptions import reraise_interruption
 from .._core import registry
 from .._core.call import gpu_for
+from .._interop.kinds import KIND_OF_BACKEND
 
 _LIBRARIES = {"cupy": "cupy", "numba_cuda": "numba.cuda"}
 

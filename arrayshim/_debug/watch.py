@@ -4,9 +4,9 @@ import sys
 import threading
 from typing import Any, Callable, Dict, NamedTuple, Optional, Sequence, Type
 
-from .._arrays.kinds import KIND_OF_BACKEND
 from .._base.errors import NonFiniteError
 from .._base.interruptions import ignoring
+from .._interop.kinds import KIND_OF_BACKEND
 from .finite import Named, NonFinite
 from .state import settings
 from .waits import between_waits

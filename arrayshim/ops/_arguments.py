@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays.host_data import cast_python_integers
 from .._backends.interface import Backend
 from .._base.dtypes import is_numeric, native_dtype
 from .._base.errors import LengthsError
 from .._base.sizes import check_broadcast_size
 from .._core.call import Call, on_host
+from .._interop.host_data import cast_python_integers
 
 AxisError = getattr(np, "exceptions", np).AxisError
 _MOST_ROWS = 2**62

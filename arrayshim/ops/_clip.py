@@ -15,8 +15,7 @@ from .._base.interruptions import reraise_interruption
 from .._base.overlap import overlapping_pair
 from .._core.call import Call
 from .._core.convert import convert
-from .._core.declare import op
-from .._core.traits import Arguments, FiniteCheck, Limit, Threshold, Traits
+from .._core.records import Arguments, FiniteCheck, Limit, Threshold, Traits, op
 from ._fast_paths import try_fast_clip
 from ._gradients import named_gradients
 from ._moduli import moduli_may_leave_range, retake_extreme_norms
@@ -113,7 +112,7 @@ def _clip(call: Call, given: Dict[str, Any], limit: float, p: float, error_if_no
     if not distinct:
         return 0.0
     arrays = [x if x.ndim < 2 else _in_memory_order(x) for x in distinct.values()]
-    backend = call.backend(*arrays, norm_type=p)
+    backend = call.backend_for(*arrays, norm_type=p)
     each = backend.whole_norms(arrays, p)
     for at, x in enumerate(arrays):
         if moduli_may_leave_range(x.dtype, p):
@@ -136,7 +135,7 @@ def _clip_packed(call: Call, grads: List[Any], limit: float) -> float:
     starts, sizes = pack.addresses[order], pack.sizes[order]
     if np.count_nonzero(starts[:-1] + sizes[:-1] * pack.dtype.itemsize > starts[1:]):
         return math.nan
-    return call.backend(*grads).clip_pack(pack, limit)
+    return call.backend_for(*grads).clip_pack(pack, limit)
 
 
 def _as_float(name: str, value: Any) -> float:

@@ -7,9 +7,8 @@ import numpy as np
 from .._backends.limits import OTHER_CONVERSIONS
 from .._core import registry
 from .._core.convert import convert
-from .._core.declare import op
 from .._core.like import convert_like
-from .._core.traits import Arguments, FiniteCheck, Limit, Traits
+from .._core.records import Arguments, FiniteCheck, Limit, Traits, op
 from ._arguments import checked_dtype
 from ._types import Array, ArrayLike, DTypeLike
 

@@ -6,18 +6,16 @@ from typing import Any, NamedTuple, Optional
 
 import numpy as np
 
-from .._arrays.dask import is_dask_array
 from .._backends import limits
-from .._backends.interface import NOT_CONVERGED, SOLVED, real_dtype
-from .._base.dtypes import native_dtype
+from .._backends.interface import NOT_CONVERGED, SOLVED
+from .._base.dtypes import native_dtype, real_dtype
 from .._base.errors import NonFiniteError
 from .._base.geometry import Shape, position_in, product
 from .._base.sizes import check_broadcast_size
 from .._core.call import Call
-from .._core.declare import op
-from .._core.traits import Arguments, FiniteCheck, Limit, Threshold, Traits
-from ._lazy import check_chunks_are_known, checked_sample
-from ._lazy_linalg import lazy_eigh
+from .._core.records import Arguments, FiniteCheck, Limit, Threshold, Traits, op
+from .._interop.lazy import check_chunks_are_known, checked_sample, lazy_eigh
+from .._interop.refused import is_lazy
 from ._types import Array, ArrayLike
 
 
@@ -36,7 +34,7 @@ class NonFiniteMatrixError(NonFiniteError, np.linalg.LinAlgError):
 
 
 def _larger_than(backend: str, work: str, rows: int) -> Limit:
-    return Limit(backend, work, lambda a, options: a.ndim > 0 and a.shape[-1] > rows)
+    return Limit(backend, work, lambda a, options: a.ndim > 1 and a.row_shape[-1] > rows)
 
 
 def _finite_check(arguments: Arguments) -> Optional[FiniteCheck]:
@@ -52,7 +50,7 @@ _TRAITS = Traits(
     in_place=None,
     data=("a",),
     sample=lambda make: (make.matrices(),),
-    takes_dask=True,
+    stays_lazy=True,
     numba=True,
     auto_threshold=Threshold(500_000),
     limits=(
@@ -142,7 +140,7 @@ def eigvalsh(a: ArrayLike, UPLO: str = "L", *, check_finite: bool = True) -> Arr
 def _eigh(op: str, a: Any, triangle: str, check_finite: bool, vectors: bool) -> EighResult:
     if triangle not in ("L", "U", "l", "u"):
         raise ValueError(f"{op}: UPLO must be 'L' or 'U', not {triangle!r}.")
-    if type(a) is np.ndarray or not is_dask_array(a):
+    if type(a) is np.ndarray or not is_lazy(a):
         return _solve_stack(op, triangle, check_finite, vectors, a)
     sample = checked_sample(op, "a", a)
     check_chunks_are_known(op, "a", a.shape)
@@ -170,7 +168,7 @@ def _solve(call: Call, data: Any, triangle: str, check_finite: bool, vectors: bo
     _check_square(call.op, a.shape)
     check_broadcast_size(call.op, "a", a)
     dtype = _result_dtype(a)
-    backend = call.backend(a)
+    backend = call.backend_for(a)
     if a.size == 0:
         w, v = backend.zeros(a.shape[:-1], real_dtype(dtype)), backend.zeros(a.shape, dtype)
     else:

@@ -7,13 +7,14 @@ from typing import Any, Callable, Optional, Sequence
 
 import numpy as np
 
-from .._arrays.kinds import own_gpu_kind
 from .._backends.gpu import GpuBackend
 from .._backends.gpu.view import View
-from .._backends.interface import ADD, BadIndex
+from .._backends.interface import BadIndex
 from .._base.geometry import Shape, product
+from .._base.reducers import ADD, Reducer
 from .._base.sizes import MOST_ELEMENTS
 from .._core.call import gpu_for
+from .._interop.kinds import own_gpu_kind
 from ._fast_paths import INDEX_DTYPES, plain_array
 from ._index_arrays import IndexArray, bad_index
 from ._pieces import SPARE_BYTES
@@ -21,9 +22,9 @@ from ._pieces import SPARE_BYTES
 _BYTES_PER_ID = 8
 
 
-def try_gpu_scatter(op: str, combine: int, table: Any, indices: Any, values: Any, deterministic: bool) -> bool:
+def try_gpu_scatter(op: str, reducer: Reducer, table: Any, indices: Any, values: Any, deterministic: bool) -> bool:
     """Whether it has been done, for one array of indices and a row of values for each."""
-    return bool(_with_plain_views(_scatter, (table, indices, values), op, combine, deterministic))
+    return bool(_with_plain_views(_scatter, (table, indices, values), op, reducer, deterministic))
 
 
 def try_gpu_take(a: Any, indices: Any, axis: Any) -> Any:
@@ -57,21 +58,23 @@ def _with_plain_views(body: Callable[..., Any], arrays: Sequence[Any], *options:
     return gpu.run(view_and_run)
 
 
-def _scatter(gpu: GpuBackend, table: View, index: View, values: View, op: str, combine: int, is_ordered: bool) -> bool:
+def _scatter(
+    gpu: GpuBackend, table: View, index: View, values: View, op: str, reducer: Reducer, is_ordered: bool
+) -> bool:
     dtype, end = table.dtype, table.address + table.size * table.dtype.itemsize
     index_bytes, value_bytes = index.size * index.dtype.itemsize, values.size * dtype.itemsize
     if (
         values.shape != index.shape + table.shape[1:]
         or values.dtype != dtype
         or index.dtype.kind not in "iu"
-        or (dtype.kind == "c" and combine != ADD)
+        or (dtype.kind == "c" and reducer != ADD)
         or table.address - index_bytes < index.address < end
         or table.address - value_bytes < values.address < end
         # As no input is copied, the sort may have all that the bound on scratch memory allows.
         or index.size * (_BYTES_PER_ID + gpu.ordering_scratch()) > 2 * (index_bytes + value_bytes) + SPARE_BYTES
     ):
         return False
-    bad = gpu.check_and_scatter(combine, table, index, values, is_ordered)
+    bad = gpu.check_and_scatter(reducer, table, index, values, is_ordered)
     if bad is not None:
         raise bad_index(op, gpu, IndexArray(index, 0, table.shape[0]), bad.position)
     return True

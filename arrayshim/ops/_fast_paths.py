@@ -11,16 +11,17 @@ import numpy as np
 
 from .._backends.clipping import clipping_factors
 from .._backends.interface import HostBackend
-from .._backends.limits import NOT_IN_NUMBA
 from .._backends.numpy import NUMPY
 from .._backends.numpy.arrays import is_writable
 from .._backends.numpy.euclidean import repeatable_sum_of_squares
 from .._backends.roots import LARGEST_SAFE_SQUARES, SMALLEST_SAFE_SQUARES
+from .._base.dtypes import ELEMENTS
 from .._base.float_errors import in_fast_path
 from .._base.geometry import product
 from .._base.interruptions import reraise_interruption
 from .._base.sizes import MOST_ELEMENTS
-from .._core.dispatch import fast_path_backend
+from .._core.dispatch import route_on_host
+from .._core.settings import host_choice
 from ._rows import dtype_of_sums
 
 SMALL = 1 << 15  # elements. With more, the general checks are cheap beside the work
@@ -148,8 +149,12 @@ def plain_array(data: Any, most: int) -> Optional[np.ndarray]:
     return array if array.dtype in _NATIVE_NUMBERS and array.size <= most else None
 
 
+def fast_path_backend(path: Optional[str]) -> Any:
+    return NUMPY if path is None and host_choice() == "auto" else route_on_host(path or "", None).backend
+
+
 def backend_for(path: Optional[str], dtype: np.dtype) -> HostBackend:
-    return NUMPY if dtype.char in NOT_IN_NUMBA else fast_path_backend(path)
+    return NUMPY if not ELEMENTS[dtype.num].in_numba else fast_path_backend(path)
 
 
 def _is_axis_of(x: np.ndarray, axis: Any) -> bool:

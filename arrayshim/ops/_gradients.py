@@ -3,9 +3,9 @@
 import functools
 from typing import Any, Dict, List, Mapping
 
-from .._arrays import torch
-from .._arrays.kinds import is_own_array_type
 from .._core.call import members_of
+from .._interop import torch
+from .._interop.kinds import is_own_array_type
 
 
 def named_gradients(op: str, grads: Any) -> Dict[str, Any]:

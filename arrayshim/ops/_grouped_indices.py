@@ -4,19 +4,20 @@ from typing import Any, Iterable
 
 import numpy as np
 
-from .._backends.interface import ADD, Backend, Grouping
+from .._backends.interface import Backend, Grouping
 from .._backends.numpy import NUMPY
 from .._base.dtypes import native_dtype
 from .._base.geometry import blocks, is_three_axes, product, shape_of, stored_bytes, unbroadcast
+from .._base.reducers import ADD, Reducer
 from .._core.call import Call
-from .._core.traits import Cells
+from .._core.records import Cells
 from ._groups import Groups, ids_on_host
 from ._index_arrays import IndexArray
 from ._indexing import Selection
 from ._pieces import SPARE_BYTES, job_for
 
 
-def scatter_groups(backend: Backend[Any], combine: int, table: Any, grouping: Grouping[Any], values: Any) -> None:
+def scatter_groups(backend: Backend[Any], reducer: Reducer, table: Any, grouping: Grouping[Any], values: Any) -> None:
     """``values`` broadcast to a row for each id. A cast that would take much more memory is done by columns."""
     shape, dtype = (grouping.ids.size, *table.shape[1:]), native_dtype(table.dtype)
     if not (product(shape) and table.size):
@@ -28,10 +29,10 @@ def scatter_groups(backend: Backend[Any], combine: int, table: Any, grouping: Gr
     for columns in blocks(shape[1:], product(shape) if is_small else spare_bytes // (shape[0] * dtype.itemsize)):
         terms = unbroadcast(values[(slice(None), *columns)])
         if terms.dtype != dtype:
-            terms = owner.copy(terms, dtype, combine != ADD)
+            terms = owner.copy(terms, dtype, reducer != ADD)
         terms = backend.upload(terms) if isinstance(terms, np.ndarray) else terms
         cells = table[(slice(None), *columns)]
-        backend.fold_groups(combine, cells, backend.broadcast(terms, (shape[0], *shape_of(columns))), grouping)
+        backend.fold_groups(reducer, cells, backend.broadcast(terms, (shape[0], *shape_of(columns))), grouping)
 
 
 def take_groups(backend: Backend[Any], a: Any, grouping: Grouping[Any], first: int, stop: int) -> Any:

@@ -11,8 +11,7 @@ from .._backends.interface import Grouping
 from .._core import registry
 from .._core.call import Call
 from .._core.convert import convert
-from .._core.declare import op
-from .._core.traits import Traits
+from .._core.records import Traits, op
 from ._arguments import checked_count
 from ._segment_ids import check_table_size, checked_size, ids_vector
 from ._types import Array, ArrayLike
@@ -125,7 +124,7 @@ def _fill(call: Call, groups: Groups, segment_ids: Any, num_segments: Optional[i
     size = checked_size(call, given, num_segments)
     check_table_size(call.op, (size,), num_segments)
     ids = call.memory.copy(given, _INT64)
-    backend, gpu = call.backend(ids), call.gpu
+    backend, gpu = call.backend_for(ids), call.gpu
     grouping = Grouping(ids, size, backend.order_by_id(ids, size))
     groups._length, groups._size, groups._place = ids.size, size, call.place
     if gpu is None:

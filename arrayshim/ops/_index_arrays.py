@@ -4,7 +4,6 @@ from typing import Any, NamedTuple, Sequence, Tuple
 
 import numpy as np
 
-from .._arrays.host_data import cast_python_integers
 from .._backends.interface import Backend, BadIndex, segment_starts
 from .._backends.numpy import NUMPY
 from .._base.errors import IndexTypeError
@@ -12,6 +11,7 @@ from .._base.geometry import Block, Shape, position_in, shape_of, unbroadcast
 from .._base.interruptions import reraise_interruption
 from .._base.sizes import check_broadcast_size
 from .._core.call import Call, on_host
+from .._interop.host_data import cast_python_integers
 
 
 class IndexArray(NamedTuple):

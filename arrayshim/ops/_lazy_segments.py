@@ -10,14 +10,14 @@ from typing import Any, Dict, List, NamedTuple, Optional, Tuple
 
 import numpy as np
 
-from .._arrays.dask import is_dask_array
 from .._base.dtypes import native_dtype
 from .._base.geometry import product
 from .._core.call import Call
 from .._core.convert import convert
+from .._interop.lazy import check_chunks_are_known, checked_sample, meta_like
+from .._interop.refused import is_lazy
 from ._arguments import checked_axis, checked_count
 from ._groups import Groups
-from ._lazy import check_chunks_are_known, checked_sample, meta_like
 from ._rows import checked_rows
 from ._segment_ids import check_ids_form, check_one_id_per_row, check_table_size, checked_size, ids_vector
 from ._segment_plan import Reduction, Unfinished, reduce
@@ -98,11 +98,11 @@ def _checked(reduction: Reduction, x: Any, ids: Any, num_segments: Any, axis: An
             "Pass num_segments, such as int(segment_ids.max()) + 1."
         )
     size = checked_count(op, "num_segments", num_segments)
-    x = x if is_dask_array(x) else convert(op, "data", x, None, None)
+    x = x if is_lazy(x) else convert(op, "data", x, None, None)
     sample = checked_sample(op, "data", x)
     Call(op, "data", sample).run(checked_rows, "data", sample, reduction.kinds)
     axis = checked_axis(op, axis, x.ndim)
-    if not is_dask_array(ids):
+    if not is_lazy(ids):
         ids = Call(op, "segment_ids", ids).run(_copy_on_host, ids)
     check_ids_form(op, ids)
     for name, array in (("data", x), ("segment_ids", ids)):
@@ -110,12 +110,12 @@ def _checked(reduction: Reduction, x: Any, ids: Any, num_segments: Any, axis: An
     check_one_id_per_row(op, ids.shape[0], "data", x.shape, axis)
     chunk = getattr(x, "chunksize", x.shape)  # the whole of a lazy result need not fit anywhere
     check_table_size(op, (*chunk[:axis], size, *chunk[axis + 1 :]), num_segments)
-    if not is_dask_array(x):
+    if not is_lazy(x):
         x = da.from_array(x, [ids.chunks[0] if at == axis else -1 for at in range(x.ndim)], asarray=False)
     cuts = (x.chunks[axis],)
     if ids.shape == (0,):  # Dask leaves an empty array's chunks as they are
         ids = np.empty(0, np.int64)
-    ids = ids.rechunk(cuts, method="tasks") if is_dask_array(ids) else da.from_array(ids, cuts, asarray=False)
+    ids = ids.rechunk(cuts, method="tasks") if is_lazy(ids) else da.from_array(ids, cuts, asarray=False)
     return x, ids, size, axis
 
 

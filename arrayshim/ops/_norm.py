@@ -6,19 +6,17 @@ from typing import Any, List, Optional, Tuple, Union
 
 import numpy as np
 
-from .._arrays.dask import is_dask_array
-from .._backends.interface import Backend, real_dtype
+from .._backends.interface import Backend
 from .._backends.limits import OTHER_ORDERS, SVD_NORMS
-from .._base.dtypes import native_dtype
+from .._base.dtypes import native_dtype, real_dtype
 from .._base.sizes import IN_PARTS, check_broadcast_size, check_size
 from .._core.call import Call
-from .._core.declare import op
-from .._core.traits import Arguments, Limit, Threshold, Traits
+from .._core.records import Arguments, Limit, Threshold, Traits, op
+from .._interop.lazy import checked_sample, lazy_norm
+from .._interop.refused import is_lazy
 from ._arguments import checked_axis
 from ._fast_gpu import try_gpu_norm
 from ._fast_paths import try_fast_norm, try_whole_norm
-from ._lazy import checked_sample
-from ._lazy_linalg import lazy_norm
 from ._norm_blocks import extreme_sums, singular_norms, vector_norms
 from ._types import Array, ArrayLike
 
@@ -54,7 +52,7 @@ def _rounds_to_float32(x: Any, options: Arguments) -> bool:
         in_place=None,
         data=("x",),
         sample=lambda make: (make.rows(),),
-        takes_dask=True,
+        stays_lazy=True,
         numba=True,
         auto_threshold=Threshold(100_000_000, has_same_bits=_rounds_to_float32),
         limits=(
@@ -106,7 +104,7 @@ def norm(x: ArrayLike, ord: Union[float, str, None] = None, axis: Axis = None, k
         result = try_fast_norm(x, ord, axis, keepdims)
     if result is not None:
         return result
-    if type(x) is not np.ndarray and is_dask_array(x):
+    if type(x) is not np.ndarray and is_lazy(x):
         return _lazy_norm(x, ord, axis, keepdims)
     return Call("norm", "x", x).run(_norm, x, ord, axis, keepdims)
 
@@ -120,7 +118,19 @@ def _lazy_norm(x: Any, ord: Any, axis: Axis, keepdims: bool) -> Any:
         )
     if x.size == 0:
         _norm_of_nothing(x.shape, ord, axes)  # for its errors
-    return lazy_norm(x, axes, 2.0 if ord in _FROBENIUS else float(ord), dtype, keepdims)
+    return lazy_norm(_norms_of_chunk, x, axes, 2.0 if ord in _FROBENIUS else float(ord), dtype, keepdims)
+
+
+def _norms_of_chunk(axes: List[int], p: float, dtype: np.dtype, chunk: Any) -> Any:
+    def compute(call: Call) -> Any:
+        x = call.view("x", chunk)
+        backend = call.backend_for(x, ord=None if p == 2 else p, axis=0, is_part=dtype.itemsize > 4)
+        shape = tuple([1 if axis in axes else n for axis, n in enumerate(x.shape)])
+        if x.size == 0:
+            return call.result(backend.upload(np.full(shape, math.inf if p < 0 else 0, dtype)))
+        return call.result(backend.reshape(vector_norms(backend, x, axes, p, dtype), shape))
+
+    return Call("norm", "x", chunk).run(compute)
 
 
 def _checked(x: Any, ord: Any, axis: Axis) -> Tuple[Any, List[int], np.dtype]:
@@ -135,7 +145,7 @@ def _checked(x: Any, ord: Any, axis: Axis) -> Tuple[Any, List[int], np.dtype]:
 def _norm(call: Call, data: Any, ord: Any, axis: Axis, keepdims: bool) -> Any:
     x = call.view("x", data)
     ord, axes, dtype = _checked(x, ord, axis)
-    backend = call.backend(x, ord=ord, axis=axis)
+    backend = call.backend_for(x, ord=ord, axis=axis)
     shape = tuple([1 if at in axes else n for at, n in enumerate(x.shape) if keepdims or at not in axes])
 
     check_broadcast_size("norm", "x", x)

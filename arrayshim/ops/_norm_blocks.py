@@ -8,8 +8,9 @@ from typing import Any, Callable, List
 
 import numpy as np
 
-from .._backends.interface import Backend, real_dtype
+from .._backends.interface import Backend
 from .._backends.numpy import NUMPY
+from .._base.dtypes import real_dtype
 from .._base.geometry import Block, blocks, is_three_axes, product, shape_of, slowest_first, stored_bytes
 from .._core.call import native
 from ._moduli import moduli_may_leave_range, retake_extreme_norms

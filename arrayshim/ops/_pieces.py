@@ -5,7 +5,7 @@ from typing import Any, Iterator, List, NamedTuple, Optional, Tuple
 
 from .._backends.interface import Backend
 from .._base.geometry import Block, Shape, are_one_axis, blocks, position_in, product, shape_of, slowest_first
-from .._core.traits import Cells
+from .._core.records import Cells
 from ._index_arrays import MaskPositions, check_indices, checked_ids, ids_in_block
 from ._indexing import Selection
 

@@ -5,13 +5,13 @@ from typing import Any, Tuple
 
 import numpy as np
 
-from .._backends.interface import Backend, real_dtype
+from .._backends.interface import Backend
+from .._base.dtypes import real_dtype
 from .._base.errors import LengthsError
 from .._base.geometry import unbroadcast
 from .._base.sizes import check_size
 from .._core.call import Call
-from .._core.declare import op
-from .._core.traits import FiniteCheck, Traits
+from .._core.records import FiniteCheck, Traits, op
 from ._arguments import checked_lengths, lengths_array
 from ._fast_gpu import try_gpu_max, try_gpu_sum
 from ._fast_paths import try_fast_max, try_fast_sum
@@ -137,7 +137,7 @@ def _sum_or_mean(op: str, X: Any, lengths: Any, mean: bool) -> Any:
 
 def _sum(call: Call, data: Any, given_lengths: Any, mean: bool) -> Any:
     X = checked_rows(call, "X", data, "biufc")
-    backend = call.backend(X)
+    backend = call.backend_for(X)
     lengths = _lengths_of_rows(call, backend, X, given_lengths)
     dtype = dtype_of_sums(X.dtype, mean)
     if X.size == 0:
@@ -149,7 +149,7 @@ def _sum(call: Call, data: Any, given_lengths: Any, mean: bool) -> Any:
 
 def _max(call: Call, data: Any, given_lengths: Any) -> Tuple[Any, Any]:
     X = checked_rows(call, "X", data, "biuf")
-    backend = call.backend(X)
+    backend = call.backend_for(X)
     lengths = _lengths_of_rows(call, backend, X, given_lengths)
     if X.shape[0] > _LONGEST_FOR_WHICH and lengths.max() > _LONGEST_FOR_WHICH:
         raise ValueError(f"reduce_max: which is int32, so a segment may have at most {_LONGEST_FOR_WHICH} rows.")

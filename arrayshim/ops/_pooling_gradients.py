@@ -11,8 +11,7 @@ from .._base.geometry import Shape, product
 from .._base.sizes import check_size
 from .._core.call import Call, on_host
 from .._core.convert import convert
-from .._core.declare import op
-from .._core.traits import Arguments, FiniteCheck, Traits
+from .._core.records import Arguments, FiniteCheck, Traits, op
 from ._arguments import checked_lengths, integer_array, lengths_array
 from ._rows import as_matrix, checked_rows
 from ._types import Array, ArrayLike
@@ -139,7 +138,7 @@ def backprop_reduce_max(d_maxes: ArrayLike, which: ArrayLike, lengths: ArrayLike
 
 def _repeat(call: Call, name: str, data: Any, given_lengths: Any, mean: bool) -> Any:
     rows = checked_rows(call, name, data, "fc" if mean else "biufc")
-    backend = call.backend(rows)
+    backend = call.backend_for(rows)
     lengths = checked_lengths(call.op, backend, _length_per_row(call, name, rows, given_lengths))
     shape = _checked_shape(call.op, lengths, rows)
     if product(shape) == 0:
@@ -150,7 +149,7 @@ def _repeat(call: Call, name: str, data: Any, given_lengths: Any, mean: bool) ->
 
 def _place(call: Call, data: Any, given_which: Any, given_lengths: Any) -> Any:
     d_maxes = checked_rows(call, "d_maxes", data, "biuf")
-    backend = call.backend(d_maxes)
+    backend = call.backend_for(d_maxes)
     lengths = _length_per_row(call, "d_maxes", d_maxes, given_lengths)
     which = integer_array(call, "which", given_which)
     if which.shape != d_maxes.shape:

@@ -4,14 +4,13 @@ from typing import Any, Iterable, List, Optional
 
 import numpy as np
 
-from .._arrays.host_data import SEQUENCES, apparent_shape
 from .._base.dtypes import check_gpu_dtype, check_keeps_imaginary_part, promoted
 from .._base.errors import LengthsError
 from .._base.geometry import Shape, product
 from .._base.sizes import MOST_DIMENSIONS, MOST_ELEMENTS, check_size, checked_length
 from .._core.call import Call, members_of
-from .._core.declare import op
-from .._core.traits import Traits
+from .._core.records import Traits, op
+from .._interop.host_data import SEQUENCES, apparent_shape
 from ._arguments import check_has_rows, checked_count, checked_dtype, checked_lengths, lengths_array
 from ._fast_paths import try_fast_flatten
 from ._types import Array, ArrayLike, DTypeLike

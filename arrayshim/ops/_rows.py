@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .._backends.interface import Backend, real_dtype
+from .._backends.interface import Backend
+from .._base.dtypes import real_dtype
 from .._base.geometry import product
 from .._base.sizes import check_broadcast_size
 from .._core.call import Call

@@ -6,15 +6,15 @@ from typing import Any, Iterable, Optional, Tuple, Union
 
 import numpy as np
 
-from .._arrays.host_data import cast_python_integers
-from .._backends.interface import ADD, MAX, MIN, Backend, Grouping
+from .._backends.interface import Backend, Grouping
 from .._base.dtypes import check_keeps_imaginary_part, native_dtype
 from .._base.geometry import Shape, broadcast_shape, stored_bytes, unbroadcast
 from .._base.overlap import spans_overlap
+from .._base.reducers import ADD, MAX, MIN, Reducer
 from .._base.sizes import check_size
 from .._core.call import Call, on_host
-from .._core.declare import op
-from .._core.traits import Arguments, Cells, FiniteCheck, Traits
+from .._core.records import Arguments, Cells, FiniteCheck, Traits, op
+from .._interop.host_data import cast_python_integers
 from ._arguments import check_has_rows
 from ._fast_gpu import try_gpu_scatter
 from ._fast_scatter import try_fast_scatter
@@ -26,9 +26,9 @@ from ._scatter_plan import ScatterPlan
 from ._types import ArrayLike, Indices, Table
 
 
-def _traits(combine: int, neutral: Optional[float]) -> Traits:
+def _traits(reducer: Reducer, neutral: Optional[float]) -> Traits:
     def finite_check(arguments: Arguments) -> FiniteCheck:
-        check = FiniteCheck(neutral, selected=functools.partial(_selected_cells, combine, arguments))
+        check = FiniteCheck(neutral, selected=functools.partial(_selected_cells, reducer, arguments))
         if not isinstance(arguments["indices"], Groups):
             return check
         return check._replace(is_read_in_others=functools.partial(_values_in_groups, arguments))
@@ -177,26 +177,26 @@ def scatter_min(
     return table
 
 
-def _run(op: str, combine: int, table: Any, indices: Any, values: Any, deterministic: bool) -> None:
-    if not try_gpu_scatter(op, combine, table, indices, values, deterministic):
-        Call(op, "table", table).run(_scatter, combine, table, indices, values, deterministic)
+def _run(op: str, reducer: Reducer, table: Any, indices: Any, values: Any, deterministic: bool) -> None:
+    if not try_gpu_scatter(op, reducer, table, indices, values, deterministic):
+        Call(op, "table", table).run(_scatter, reducer, table, indices, values, deterministic)
 
 
-def _scatter(call: Call, combine: int, table: Any, indices: Any, values: Any, deterministic: bool) -> None:
+def _scatter(call: Call, reducer: Reducer, table: Any, indices: Any, values: Any, deterministic: bool) -> None:
     if isinstance(indices, Groups):
-        backend, *operands = _checked_for_groups(call, combine, table, indices, values)
-        scatter_groups(backend, combine, *operands)
+        backend, *operands = _checked_for_groups(call, reducer, table, indices, values)
+        scatter_groups(backend, reducer, *operands)
         return
-    plan = _planned(call, combine, table, indices, values)
+    plan = _planned(call, reducer, table, indices, values)
     if plan is not None:
         plan.run(deterministic)
 
 
-def _selected_cells(combine: int, arguments: Arguments, call: Call) -> Iterable[Cells]:
+def _selected_cells(reducer: Reducer, arguments: Arguments, call: Call) -> Iterable[Cells]:
     table, indices, values = arguments["table"], arguments["indices"], arguments["values"]
     if isinstance(indices, Groups):
-        return cells_in_groups(call, _checked_for_groups(call, combine, table, indices, values)[1], indices, 0, 1)
-    plan = _planned(call, combine, table, indices, values)
+        return cells_in_groups(call, _checked_for_groups(call, reducer, table, indices, values)[1], indices, 0, 1)
+    plan = _planned(call, reducer, table, indices, values)
     return () if plan is None else plan.job.cells()
 
 
@@ -206,18 +206,18 @@ def _values_in_groups(arguments: Arguments, values: np.ndarray) -> np.ndarray:
 
 
 def _checked_for_groups(
-    call: Call, combine: int, given_table: Any, groups: Groups, given_values: Any
+    call: Call, reducer: Reducer, given_table: Any, groups: Groups, given_values: Any
 ) -> Tuple[Backend[Any], Any, Grouping[Any], Any]:
-    backend, table, values = _checked_operands(call, combine, given_table, given_values)
+    backend, table, values = _checked_operands(call, reducer, given_table, given_values)
     check_has_rows(call.op, "table", table)
     grouping = grouping_of_axis(call, groups, "table", table.shape, table.shape[0])
     _check_broadcast(call, values, (len(groups), *table.shape[1:]))
     return backend, table, grouping, _apart_from(table, backend, values)
 
 
-def _planned(call: Call, combine: int, given_table: Any, indices: Any, given_values: Any) -> Optional[ScatterPlan]:
+def _planned(call: Call, reducer: Reducer, given_table: Any, indices: Any, given_values: Any) -> Optional[ScatterPlan]:
     """Checks all but the values of the index arrays. None if there is nothing to do."""
-    backend, table, values = _checked_operands(call, combine, given_table, given_values)
+    backend, table, values = _checked_operands(call, reducer, given_table, given_values)
     items, input_bytes = index_items(call, indices), stored_bytes(values)
     for place, item in enumerate(items):
         if hasattr(item, "dtype"):
@@ -229,17 +229,19 @@ def _planned(call: Call, combine: int, given_table: Any, indices: Any, given_val
     job = job_for(call.op, backend, selection)
     if job is None:
         return None
-    return ScatterPlan(backend, combine, job, _apart_from(table, backend, values), shape, input_bytes + SPARE_BYTES)
+    return ScatterPlan(backend, reducer, job, _apart_from(table, backend, values), shape, input_bytes + SPARE_BYTES)
 
 
-def _checked_operands(call: Call, combine: int, given_table: Any, given_values: Any) -> Tuple[Backend[Any], Any, Any]:
+def _checked_operands(
+    call: Call, reducer: Reducer, given_table: Any, given_values: Any
+) -> Tuple[Backend[Any], Any, Any]:
     table = call.target("table", given_table)
-    if combine != ADD and table.dtype.kind == "c":
+    if reducer != ADD and table.dtype.kind == "c":
         raise TypeError(
             f"{call.op}: table has dtype {table.dtype.name}, and complex numbers have no order. Use real ones."
         )
-    backend = call.backend(table)
-    return backend, table, _checked_values(call, backend, given_values, native_dtype(table.dtype), combine != ADD)
+    backend = call.backend_for(table)
+    return backend, table, _checked_values(call, backend, given_values, native_dtype(table.dtype), reducer != ADD)
 
 
 def _check_broadcast(call: Call, values: Any, shape: Shape) -> None:

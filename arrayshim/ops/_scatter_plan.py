@@ -4,10 +4,11 @@ from typing import Any, Tuple
 
 import numpy as np
 
-from .._backends.interface import ADD, PUT, Backend
+from .._backends.interface import Backend
 from .._backends.numpy import NUMPY
 from .._base.dtypes import native_dtype
 from .._base.geometry import Shape, is_aligned, product, shape_of, stored_bytes, unbroadcast
+from .._base.reducers import ADD, Reducer
 from ._pieces import Job, Piece
 
 _FLOAT32 = np.dtype(np.float32)
@@ -17,11 +18,11 @@ _SMALL_CAST_BYTES = 1 << 20
 
 class ScatterPlan:
     def __init__(
-        self, backend: Backend[Any], combine: int, job: Job, values: Any, shape: Shape, spare_bytes: int
+        self, backend: Backend[Any], reducer: Reducer, job: Job, values: Any, shape: Shape, spare_bytes: int
     ) -> None:
         """``values`` broadcast to ``shape``, which is that of ``table[indices]``."""
         self.job = job
-        self._backend, self._combine, self._spare_bytes = backend, combine, spare_bytes
+        self._backend, self._combine, self._spare_bytes = backend, reducer, spare_bytes
         self._values, self._shape = values, shape
         self._dtype = native_dtype(job.table.dtype)
 
@@ -57,7 +58,7 @@ class ScatterPlan:
         rounded = backend.copy(wide, self._dtype)
         del wide
         for piece in job.pieces(*size):
-            backend.scatter(PUT, *job.rows(table, piece), job.gather(rounded, piece)[0], True)
+            backend.put_rows(*job.rows(table, piece), job.gather(rounded, piece)[0])
 
     def _piece_size(self, bytes_per_element: int) -> Tuple[int, int]:
         """The most ids, and the most columns."""

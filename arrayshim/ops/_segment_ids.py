@@ -4,13 +4,13 @@ from typing import Any, Optional
 
 import numpy as np
 
-from .._arrays.host_data import cast_python_integers
 from .._backends.interface import BadIndex
 from .._backends.numpy import NUMPY
 from .._base.errors import IndexTypeError
 from .._base.geometry import Shape
 from .._base.sizes import check_broadcast_size, check_size, checked_length
 from .._core.call import Call, on_host
+from .._interop.host_data import cast_python_integers
 from ._arguments import checked_count
 
 _LARGEST_INT64 = 2**63 - 1

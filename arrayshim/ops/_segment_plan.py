@@ -5,10 +5,11 @@ from typing import Any, Iterator, List, NamedTuple, Optional, Tuple
 import numpy as np
 
 from .._backends.exponential import HIGH, LOW, WHOLE
-from .._backends.interface import ADD, MAX, Grouping
-from .._backends.summation import Carry, count_slots, term_dtype, total_dtype
-from .._base.dtypes import promoted
+from .._backends.interface import Grouping
+from .._backends.summation import Carry, count_slots
+from .._base.dtypes import promoted, term_dtype, total_dtype
 from .._base.geometry import blocks, is_aligned, product, stored_bytes, unbroadcast
+from .._base.reducers import ADD, MAX, Reducer
 from .._core.call import Call
 from ._arguments import checked_axis
 from ._groups import Groups, check_size, grouping_for
@@ -25,16 +26,16 @@ _SOFTMAX_ROW_COPIES = 8  # in the dtype of the totals, that a backend may make o
 
 class Reduction(NamedTuple):
     op: str
-    combine: int
+    reducer: Reducer
     kinds: str  # of the dtypes that it takes
     is_mean: bool = False
 
     def result_dtype(self, dtype: np.dtype) -> np.dtype:
-        return dtype_of_sums(dtype, self.is_mean) if self.combine == ADD else dtype
+        return dtype_of_sums(dtype, self.is_mean) if self.reducer == ADD else dtype
 
     def adds_floats(self, dtype: np.dtype) -> bool:
         """Return whether the order of the rows matters."""
-        return self.combine == ADD and self.result_dtype(dtype).kind in "fc"
+        return self.reducer == ADD and self.result_dtype(dtype).kind in "fc"
 
 
 class Unfinished(NamedTuple):
@@ -49,7 +50,7 @@ class Segments:
 
     def __init__(self, call: Call, name: str, x: Any, segment_ids: Any, num_segments: Any, axis: Any) -> None:
         self.axis = checked_axis(call.op, axis, x.ndim)
-        self.backend = call.backend(x)
+        self.backend = call.backend_for(x)
         self._shape, self._is_on_host = x.shape, call.gpu is None
         self._whole: Optional[Grouping[Any]] = None
         if isinstance(segment_ids, Groups):
@@ -135,7 +136,7 @@ def reduce(
             is_last = not rows_to_come and cut.stop == count
             backend.sum_groups(cells, rows[cut], grouping, reduction.is_mean, carry, is_last)
         else:
-            backend.fold_groups(reduction.combine, cells, rows[cut], grouping, before is None and cut.start == 0)
+            backend.fold_groups(reduction.reducer, cells, rows[cut], grouping, before is None and cut.start == 0)
         del grouping  # before the next one is made
     if rows_to_come:
         return Unfinished(call.result(table), tuple(map(call.result, carry or ())))
@@ -143,14 +144,14 @@ def reduce(
     return call.result(table if table.dtype == dtype else backend.copy(table, dtype))
 
 
-def find_extremes(call: Call, combine: int, data: Any, segment_ids: Any, num_segments: Any, axis: Any) -> Any:
+def find_extremes(call: Call, reducer: Reducer, data: Any, segment_ids: Any, num_segments: Any, axis: Any) -> Any:
     x = checked_rows(call, "data", data, "biuf")
     segments = Segments(call, "data", x, segment_ids, num_segments, axis)
     check_table_size(call.op, segments.table_shape, num_segments)
     positions, best = (segments.backend.empty(segments.table_shape, dtype) for dtype in (_INT64, x.dtype))
     tables = segments.rows(positions), segments.rows(best)
     for cut, grouping in segments.pieces() if positions.size else ():
-        segments.backend.find_extremes(combine, *tables, segments.rows(x)[cut], grouping, cut.start)
+        segments.backend.find_extremes(reducer, *tables, segments.rows(x)[cut], grouping, cut.start)
         del grouping
     return call.result(positions)
 

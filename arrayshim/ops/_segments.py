@@ -5,12 +5,11 @@ from typing import Any, Optional, Tuple, Union
 
 import numpy as np
 
-from .._arrays.dask import is_dask_array
-from .._backends.interface import ADD, MAX, MIN
+from .._base.reducers import ADD, MAX, MIN
 from .._core.call import Call
-from .._core.declare import op
+from .._core.records import Arguments, FiniteCheck, Traits, op
 from .._core.samples import Samples
-from .._core.traits import Arguments, FiniteCheck, Traits
+from .._interop.refused import is_lazy
 from . import _segment_plan as plan
 from ._groups import Groups, rows_in_groups
 from ._lazy_segments import lazy_reduce
@@ -24,7 +23,7 @@ _MAX = plan.Reduction("segment_max", MAX, "biuf")
 _MIN = plan.Reduction("segment_min", MIN, "biuf")
 
 
-def _traits(meant_infinity: Optional[float], data: Tuple[str, ...] = ("data",), takes_dask: bool = False) -> Traits:
+def _traits(meant_infinity: Optional[float], data: Tuple[str, ...] = ("data",), stays_lazy: bool = False) -> Traits:
     def sample(make: Samples) -> Tuple[Any, ...]:
         return (*[make.rows() for _ in data], make.segment_ids(), 3)
 
@@ -40,13 +39,13 @@ def _traits(meant_infinity: Optional[float], data: Tuple[str, ...] = ("data",), 
         data=data,
         indices=("segment_ids",),
         sample=sample,
-        takes_dask=takes_dask,
+        stays_lazy=stays_lazy,
         numba=True,
         finite_check=finite_check,
     )
 
 
-@op(_traits(None, takes_dask=True))
+@op(_traits(None, stays_lazy=True))
 def segment_sum(
     data: ArrayLike, segment_ids: SegmentIds, num_segments: Optional[int] = None, *, axis: int = 0
 ) -> Array:
@@ -87,7 +86,7 @@ def segment_sum(
     return _reduce(_SUM, data, segment_ids, num_segments, axis)
 
 
-@op(_traits(None, takes_dask=True))
+@op(_traits(None, stays_lazy=True))
 def segment_mean(
     data: ArrayLike, segment_ids: SegmentIds, num_segments: Optional[int] = None, *, axis: int = 0
 ) -> Array:
@@ -127,7 +126,7 @@ def segment_mean(
     return _reduce(_MEAN, data, segment_ids, num_segments, axis)
 
 
-@op(_traits(-math.inf, takes_dask=True))
+@op(_traits(-math.inf, stays_lazy=True))
 def segment_max(
     data: ArrayLike, segment_ids: SegmentIds, num_segments: Optional[int] = None, *, axis: int = 0
 ) -> Array:
@@ -167,7 +166,7 @@ def segment_max(
     return _reduce(_MAX, data, segment_ids, num_segments, axis)
 
 
-@op(_traits(math.inf, takes_dask=True))
+@op(_traits(math.inf, stays_lazy=True))
 def segment_min(
     data: ArrayLike, segment_ids: SegmentIds, num_segments: Optional[int] = None, *, axis: int = 0
 ) -> Array:
@@ -369,6 +368,6 @@ def backprop_segment_softmax(
 
 
 def _reduce(reduction: plan.Reduction, data: Any, segment_ids: Any, num_segments: Any, axis: Any) -> Any:
-    if is_dask_array(data) or is_dask_array(segment_ids):
+    if is_lazy(data) or is_lazy(segment_ids):
         return lazy_reduce(reduction, data, segment_ids, num_segments, axis)
     return Call(reduction.op, "data", data).run(plan.reduce, reduction, data, segment_ids, num_segments, axis)

@@ -10,8 +10,7 @@ from .._base.errors import IndexTypeError
 from .._base.geometry import Shape, is_three_axes, product, shape_of, stored_bytes
 from .._base.sizes import check_size
 from .._core.call import Call
-from .._core.declare import op
-from .._core.traits import Arguments, Cells, FiniteCheck, Traits
+from .._core.records import Arguments, Cells, FiniteCheck, Traits, op
 from ._arguments import checked_axis
 from ._fast_gpu import try_gpu_take
 from ._fast_paths import try_fast_take

@@ -10,13 +10,13 @@ import cupy
 import cupyx
 import numpy as np
 
+from ..._base.dtypes import FLOAT64, double_dtype, dtype_code
 from ..._base.versions import is_at_least
 from ..gpu.arrays import assign, contiguous, copy, reshape
-from ..gpu.device import FLOAT64, Device, dtype_code
+from ..gpu.device import Device
 from ..gpu.eigh import jacobi
 from ..gpu.norm import norms
 from ..gpu.view import View
-from ..interface import double_dtype
 
 _LARGEST_FOR_JACOBI = 32  # it fits in shared memory
 # The batched solver's workspace size overflows near two million small matrices.

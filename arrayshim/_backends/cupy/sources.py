@@ -7,32 +7,18 @@ from typing import Dict, List, Optional
 
 import numpy as np
 
+from ..._base.dtypes import ELEMENTS
+
 FILES = (
     "arrays.cu", "indexing.cu", "sort.cu", "scatter.cu", "sums.cu", "folds.cu", "softmax.cu", "segments.cu", "norm.cu",
     "eigh.cu", "jacobi.cu", "small_scatter.cu", "scatter_in_order.cu",
 )  # fmt: skip
 
-# For each dtype, the macros STORED and WIDE: the type in memory, and the type that it is accumulated in.
-C_TYPES = {
-    "bool": ("bool", "u64"),
-    "int8": ("signed char", "i64"),
-    "int16": ("short", "i64"),
-    "int32": ("int", "i64"),
-    "int64": ("i64", "i64"),
-    "uint8": ("unsigned char", "u64"),
-    "uint16": ("unsigned short", "u64"),
-    "uint32": ("unsigned", "u64"),
-    "uint64": ("u64", "u64"),
-    "float16": ("Half", "float"),
-    "float32": ("float", "float"),
-    "float64": ("double", "double"),
-    "complex128": ("Complex", "Complex"),
-}
-
 
 def source(file: str, dtype: Optional[np.dtype] = None) -> str:
     """The file with its headers in place, as CuPy's cache would not notice a change in an included one."""
-    defines = "" if dtype is None else "#define STORED {}\n#define WIDE {}\n".format(*C_TYPES[dtype.name])
+    names = None if dtype is None else ELEMENTS[dtype.num].in_c
+    defines = "" if names is None else "#define STORED {}\n#define WIDE {}\n".format(*names)
     return defines + re.sub(r'#include "(.+)"', lambda match: source(match.group(1)), _read(file))
 
 

@@ -38,6 +38,7 @@ class GpuBackend(Device, Backend[View]):
     check_and_take = _indexing.check_and_take
     scatter = _scatter.scatter
     check_and_scatter = _scatter.check_and_scatter
+    put_rows = _scatter.put_rows
     scatter_scratch = _scatter.scatter_scratch
 
     check_segment_ids = _groups.check_segment_ids

@@ -4,9 +4,10 @@ from typing import Sequence
 
 import numpy as np
 
+from ..._base.dtypes import INT64, dtype_code
 from ..._base.geometry import merged_axes, unbroadcast
 from ..interface import Shape
-from .device import INT64, Device, dtype_code
+from .device import Device
 from .jobs import upload_jobs
 from .rows import COLUMN_AXES, as_rows
 from .view import View

@@ -21,16 +21,9 @@ LEGACY_STREAM = 1  # the default stream's handle, as libraries tell it to each o
 PER_THREAD_STREAM = 2  # in each thread, the handle of that thread's own default stream
 BLOCK = 256  # threads: the size of the kernels' shared arrays
 BATCH = 4  # loads that a thread has in flight
-INT64 = np.dtype(np.int64)
-FLOAT64 = np.dtype(np.float64)
 
-# Kernels that take any dtype are told its code: the kind times 32, plus the item size.
+# The kinds in a dtype's code.
 BOOL, SIGNED, UNSIGNED, FLOAT, COMPLEX = range(5)
-
-
-@functools.lru_cache(maxsize=None)
-def dtype_code(dtype: np.dtype) -> int:
-    return "biufc".index(dtype.kind) * 32 + dtype.itemsize
 
 
 class _PerThread(threading.local):

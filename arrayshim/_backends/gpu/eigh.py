@@ -4,13 +4,13 @@ from typing import Optional, Tuple
 
 import numpy as np
 
-from ..interface import double_dtype, real_dtype
+from ..._base.budget import BUDGET
+from ..._base.dtypes import FLOAT64, double_dtype, dtype_code, real_dtype
 from .arrays import flags
-from .device import FLOAT64, Device, dtype_code
+from .device import Device
 from .view import View
 
 MOST_SWEEPS = 60
-_SPARE_BYTES = 12 << 20
 
 
 def eigh(
@@ -21,7 +21,7 @@ def eigh(
     status = flags(device, count)
     # The solvers work in double precision. A stack that is narrower goes in a few pieces, to bound the memory.
     matrix_bytes = 8 + 8 * n + (n * n + device.solver_scratch(n)) * double_dtype(dtype).itemsize
-    step = max(1, (stack.size * stack.dtype.itemsize * (1 + vectors) + _SPARE_BYTES) // matrix_bytes)
+    step = max(1, (stack.size * stack.dtype.itemsize * (1 + vectors) + BUDGET.spare_bytes) // matrix_bytes)
     for start in range(0, count, step):
         cut = slice(start, start + step)
         _solve_piece(device, stack[cut], upper, dtype, w[cut], v and v[cut], status[cut])

@@ -8,17 +8,19 @@ from typing import NamedTuple, Optional
 
 import numpy as np
 
+from ..._base.budget import BUDGET
+from ..._base.dtypes import INT64
 from ..._base.geometry import stored_bytes
-from ..interface import ADD, MAX, MIN, Grouping, neutral
+from ..._base.reducers import ADD, Reducer
+from ..interface import Grouping
 from .arrays import aligned
-from .device import INT64, Device
+from .device import Device
 from .groups import runs_of
 from .rows import NO_ROWS, as_rows, as_vectors
 from .runs import Runs, launch_on_runs, shortest_long_run, walk_of
 from .view import View
 
 _PARTIAL_BYTES = 16  # a key and a row
-_SPARE_BYTES = 1 << 22
 _SIGNED = {size: np.dtype(f"i{size}") for size in (1, 2, 4, 8)}
 
 
@@ -35,22 +37,22 @@ class Keys(NamedTuple):
 
 
 def fold_groups(
-    device: Device, combine: int, table: View, x: View, grouping: Grouping[View], is_new: bool = False
+    device: Device, reducer: Reducer, table: View, x: View, grouping: Grouping[View], is_new: bool = False
 ) -> None:
-    fold_runs(device, combine, table, x, runs_of(device, grouping), is_new)
+    fold_runs(device, reducer, table, x, runs_of(device, grouping), is_new)
 
 
 def find_extremes(
-    device: Device, combine: int, positions: View, best: View, x: View, grouping: Grouping[View], first_row: int
+    device: Device, reducer: Reducer, positions: View, best: View, x: View, grouping: Grouping[View], first_row: int
 ) -> None:
-    keys, runs = keys_for(combine, x.dtype, zeros_tie=True), runs_of(device, grouping)
+    keys, runs = keys_for(reducer, x.dtype, zeros_tie=True), runs_of(device, grouping)
     fold_in_any_order(device, keys, best, aligned(device, x), runs, first_row == 0, positions, first_row)
 
 
-def fold_runs(device: Device, combine: int, table: View, x: View, runs: Runs, is_new: bool) -> None:
+def fold_runs(device: Device, reducer: Reducer, table: View, x: View, runs: Runs, is_new: bool) -> None:
     table, x = table.as_reals(), aligned(device, x).as_reals()
-    if combine != ADD or x.dtype.kind != "f":
-        keys = keys_for(MAX if combine == ADD and table.dtype.kind == "b" else combine, x.dtype)
+    if not reducer.rounds(x.dtype):
+        keys = keys_for(reducer.on_numbers(table.dtype), x.dtype)
         fold_in_any_order(device, keys, table, x, runs, is_new)
         return
     cell_size = table.dtype.itemsize
@@ -76,7 +78,7 @@ def fold_in_any_order(
         tile = tiles = 0
         if runs.long:
             # Only a broadcast array needs larger tiles, to keep their results within the bound on memory.
-            tile = max(shortest_long_run(device) - 1, _PARTIAL_BYTES * x.size // (stored_bytes(x) + _SPARE_BYTES))
+            tile = max(shortest_long_run(device) - 1, _PARTIAL_BYTES * x.size // (stored_bytes(x) + BUDGET.block_bytes))
             tiles = x.shape[0] // tile
         source = (vector, values, keys, device.empty((tiles, width, 2), INT64) if tiles else 0, tile)
         if tiles:
@@ -86,18 +88,18 @@ def fold_in_any_order(
 
 
 @functools.lru_cache(maxsize=None)
-def keys_for(combine: int, dtype: np.dtype, zeros_tie: bool = False, empty_gives_zero: bool = False) -> Keys:
+def keys_for(reducer: Reducer, dtype: np.dtype, zeros_tie: bool = False, empty_gives_zero: bool = False) -> Keys:
     def bits_of(value: float) -> int:
         return int(np.array(value, dtype).view(_SIGNED[dtype.itemsize]))
 
     is_float, is_unsigned, bits = dtype.kind == "f", dtype.kind in "bu", 8 * dtype.itemsize
-    sign = -(2 ** (bits - 1)) if is_unsigned and combine != ADD else 0
+    sign = -(2 ** (bits - 1)) if is_unsigned and reducer.direction else 0
     return Keys(
-        adds=int(combine == ADD),
-        kept=2**bits - 1 if is_unsigned and combine == ADD and bits < 64 else -1,
+        adds=int(reducer is ADD),
+        kept=2**bits - 1 if is_unsigned and reducer is ADD and bits < 64 else -1,
         magnitude=2 ** (bits - 1) - 1 if is_float else 0,
         infinity=bits_of(np.inf) if is_float else 0,
         zeros_tie=int(is_float and zeros_tie),
-        flipped=~sign if combine == MIN else sign,
-        neutral=0 if empty_gives_zero else bits_of(neutral(combine, dtype)),
+        flipped=~sign if reducer.direction < 0 else sign,
+        neutral=0 if empty_gives_zero else bits_of(reducer.neutral(dtype)),
     )

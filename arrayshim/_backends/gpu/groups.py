@@ -4,9 +4,10 @@ from typing import Optional, Union
 
 import numpy as np
 
+from ..._base.dtypes import INT64, dtype_code
 from ..interface import BadIndex, Grouping
 from ..numpy import groups as host_groups
-from .device import INT64, Device, dtype_code
+from .device import Device
 from .indexing import checking_threads, new_report, take
 from .runs import Runs, upload_runs
 from .sort import SORT_BYTES_PER_ID, sort_into_runs

@@ -4,11 +4,12 @@ from typing import List, Optional, Sequence, Tuple, Union
 
 import numpy as np
 
+from ..._base.dtypes import INT64, dtype_code
 from ..._base.geometry import lattice, merged_axes
 from ..interface import BadIndex, Shape
 from ..numpy import indexing as host_indexing
 from .arrays import flags, reshape, upload, widest_unit
-from .device import BATCH, INT64, Device, dtype_code
+from .device import BATCH, Device
 from .jobs import upload_jobs
 from .view import View
 

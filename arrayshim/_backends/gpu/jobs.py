@@ -8,8 +8,9 @@ from typing import NamedTuple, Sequence, Tuple
 
 import numpy as np
 
+from ..._base.dtypes import dtype_code
 from ..._base.geometry import merged_axes
-from .device import Device, dtype_code
+from .device import Device
 from .view import View
 
 FIRST_TILE, SIZE, NDIM, SOURCE, SOURCE_CODE, TARGET, TARGET_CODE, AXES = range(8)

@@ -4,9 +4,10 @@ from typing import Optional, Sequence
 
 import numpy as np
 
+from ..._base.dtypes import FLOAT64, dtype_code
 from ..interface import Shape
 from .arrays import assign
-from .device import FLOAT64, Device, dtype_code
+from .device import Device
 from .jobs import upload_jobs
 from .view import View
 

@@ -5,12 +5,13 @@ from typing import Optional
 
 import numpy as np
 
+from ..._base.dtypes import FLOAT64
 from ..._base.geometry import product
 from ..._base.sizes import MOST_ELEMENTS
 from ..clipping import clipping_factors
 from ..interface import Pack
 from .arrays import COPIES_PER_THREAD, widest_unit, zeros
-from .device import FLOAT64, Device
+from .device import Device
 from .jobs import contiguous_jobs
 from .norm import TERMS_PER_THREAD, norms
 from .view import View

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, Optional, Sequence
 
 import numpy as np
 
+from ..._base.dtypes import INT64
 from ..interface import segment_starts
-from .device import INT64, Device
+from .device import Device
 from .rows import Columns
 from .view import View
 

@@ -4,9 +4,11 @@ from typing import Optional, Tuple, Union
 
 import numpy as np
 
-from ..interface import MAX, segment_starts
+from ..._base.dtypes import dtype_code
+from ..._base.reducers import MAX
+from ..interface import segment_starts
 from .arrays import aligned, assign, flags, upload
-from .device import Device, dtype_code
+from .device import Device
 from .folds import fold_in_any_order, keys_for
 from .runs import upload_runs
 from .view import View

@@ -6,7 +6,8 @@ counts up, and moves the words. A digit has as many values as a block has thread
 
 from typing import NamedTuple
 
-from .device import INT64, Device
+from ..._base.dtypes import INT64
+from .device import Device
 from .runs import Runs, shortest_long_run
 from .view import View
 

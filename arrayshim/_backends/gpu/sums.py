@@ -8,8 +8,10 @@ from typing import Optional
 
 import numpy as np
 
-from ..interface import ADD, Grouping
-from ..summation import SUM_BLOCK, Carry, term_dtype
+from ..._base.dtypes import term_dtype
+from ..._base.reducers import ADD
+from ..interface import Grouping
+from ..summation import SUM_BLOCK, Carry
 from .arrays import aligned
 from .device import Device
 from .folds import fold_runs

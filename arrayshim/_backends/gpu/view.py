@@ -4,8 +4,8 @@ from typing import Any, Callable, NamedTuple, Optional, Sequence
 
 import numpy as np
 
+from ..._base.dtypes import real_dtype
 from ..._base.geometry import Shape, c_strides, merged_axes, product, reshaped_strides
-from ..interface import real_dtype
 
 
 class Borrowed(NamedTuple):

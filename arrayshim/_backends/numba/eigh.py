@@ -9,7 +9,8 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from ..interface import NEARLY_LARGEST, NOT_CONVERGED, SOLVED, double_dtype, real_dtype
+from ..._base.dtypes import double_dtype, real_dtype
+from ..interface import NEARLY_LARGEST, NOT_CONVERGED, SOLVED
 from ..numpy.eigh import Solution, first_non_finite, solve_in_chunks
 from .kernel import Kernel, helper
 from .lanes import conjugate, imag, power_of_two, real, sqrt, squared, where

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..interface import MAX, Grouping, Runs
+from ..._base.reducers import Reducer
+from ..interface import Grouping, Runs
 from ..numpy.columns import matrices
 from .kernel import Kernel
 from .rows import as_numbers, owns, parts_by_id
@@ -21,12 +22,19 @@ def ordering_scratch() -> int:
 
 
 def find_extremes(
-    combine: int, positions: np.ndarray, best: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], first_row: int
+    reducer: Reducer,
+    positions: np.ndarray,
+    best: np.ndarray,
+    x: np.ndarray,
+    grouping: Grouping[np.ndarray],
+    first_row: int,
 ) -> None:
     if first_row == 0:
         positions[...] = -1
     for values, peaks, places in matrices(as_numbers(x), as_numbers(best), positions):
-        _find_extremes(parts_by_id(peaks, values), [places, peaks], grouping.ids, values, combine == MAX, first_row)
+        _find_extremes(
+            parts_by_id(peaks, values), [places, peaks], grouping.ids, values, reducer.direction > 0, first_row
+        )
 
 
 @Kernel

@@ -11,7 +11,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from ..._base.errors import BackendUnavailable
 from ..._base.interruptions import ignoring, reraise_interruption
-from ..compiling import NotCompiled, this_thread
+from ..compiling import ACCOUNT, NotCompiled, may_compile
 from ..numba_compiler import run_compiler
 from . import threads
 from .cache import attach_cache, is_cached, unique_name
@@ -42,8 +42,8 @@ def compiled(function: Callable[..., Any], signature: Tuple[Any, ...], **names: 
     name = unique_name([function, *names.values()], signature)
     if name not in _dispatchers and name not in _failures:
         own, started = FunctionType(function.__code__, {**function.__globals__, **names}), perf_counter()
-        run_compiler(_compile, name, own, signature, this_thread.may_compile)
-        this_thread.seconds += perf_counter() - started
+        run_compiler(_compile, name, own, signature, may_compile())
+        ACCOUNT.spent += perf_counter() - started
     if name in _failures:
         raise BackendUnavailable(
             f"the numba backend cannot run: Numba {numba.__version__} did not compile a kernel ({_failures[name]}). "
@@ -54,7 +54,7 @@ def compiled(function: Callable[..., Any], signature: Tuple[Any, ...], **names: 
     return _dispatchers[name].get_overload(signature)
 
 
-def _compile(name: str, function: FunctionType, signature: Tuple[Any, ...], may_compile: bool) -> None:
+def _compile(name: str, function: FunctionType, signature: Tuple[Any, ...], is_affordable: bool) -> None:
     function.__qualname__ = name
     with global_compiler_lock:
         if name in _dispatchers:  # threads that come together compile it once
@@ -62,11 +62,11 @@ def _compile(name: str, function: FunctionType, signature: Tuple[Any, ...], may_
         with ignoring(Exception):  # no usable cache: any other error will recur
             dispatcher = numba.njit(_nrt=False, **_OPTIONS)(function)
             attach_cache(dispatcher)
-            if may_compile or is_cached(dispatcher, signature):
+            if is_affordable or is_cached(dispatcher, signature):
                 dispatcher.compile(signature)
                 _dispatchers[name] = dispatcher
             return
-        if not may_compile:
+        if not is_affordable:
             return
         try:
             _dispatchers[name] = numba.njit(signature, _nrt=False, **_OPTIONS)(function)

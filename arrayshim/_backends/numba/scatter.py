@@ -6,7 +6,8 @@ from typing import Callable, Optional, Tuple
 import numba
 import numpy as np
 
-from ..interface import ADD, MAX, Grouping
+from ..._base.reducers import ADD_CODE, MAX_CODE, Reducer
+from ..interface import Grouping
 from ..numpy.arrays import without_write_warning
 from ..numpy.scatter import fold_matrices
 from .kernel import Kernel, array_type, compiled, helper, inlined
@@ -34,31 +35,30 @@ _FAST_DTYPES = frozenset(map(np.dtype, ("float32", "float64", "int32", "int64"))
 _FAST_ID_DTYPES = frozenset(map(np.dtype, ("int8", "int16", "int32", "int64")))
 
 
-def scatter(combine: int, table: np.ndarray, ids: np.ndarray, values: np.ndarray, deterministic: bool) -> None:
+def scatter(reducer: Reducer, table: np.ndarray, ids: np.ndarray, values: np.ndarray, deterministic: bool) -> None:
     if table.dtype.kind == "c":
         for part in (np.real, np.imag):
-            scatter(combine, part(table), ids, part(values), deterministic)
+            scatter(reducer, part(table), ids, part(values), deterministic)
         return
-    if table.dtype.kind == "b" and combine == ADD:
-        combine = MAX
+    code = reducer.on_numbers(table.dtype).code
     table, values, parts = as_numbers(table), as_numbers(values), parts_by_id(table, values)
     if has_wide_rows(table):
-        _fold_wide_rows(parts, [table, np.empty((parts, IDS_AT_ONCE), np.int64)], ids, values, combine)
+        _fold_wide_rows(parts, [table, np.empty((parts, IDS_AT_ONCE), np.int64)], ids, values, code)
     else:
-        _fold_narrow_rows(1, [table], ids, values, combine)
+        _fold_narrow_rows(1, [table], ids, values, code)
 
 
 def fold_groups(
-    combine: int, table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], is_new: bool = False
+    reducer: Reducer, table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], is_new: bool = False
 ) -> None:
-    fold_matrices(_fold_matrix, combine, table, x, grouping, is_new)
+    fold_matrices(_fold_matrix, reducer, table, x, grouping, is_new)
 
 
-def _fold_matrix(combine: int, table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray]) -> None:
-    scatter(combine, table, grouping.ids, x, True)
+def _fold_matrix(reducer: Reducer, table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray]) -> None:
+    scatter(reducer, table, grouping.ids, x, True)
 
 
-def scatter_scratch(combine: int, dtype: np.dtype, width: int, is_aligned: bool) -> int:
+def scatter_scratch(reducer: Reducer, dtype: np.dtype, width: int, is_aligned: bool) -> int:
     return 0
 
 
@@ -88,30 +88,32 @@ def _fast_kernel(dtype: np.dtype, id_dtype: np.dtype, ndim: int) -> Optional[Cal
 
 
 @inlined
-def fold_lanes(table: np.ndarray, to: int, values: np.ndarray, row: int, column: int, count: int, combine: int) -> int:
+def fold_lanes(table: np.ndarray, to: int, values: np.ndarray, row: int, column: int, count: int, code: int) -> int:
     old, new = load(table, (to, column), count, table.dtype), load(values, (row, column), count, table.dtype)
     store(
-        table, (to, column), old + new if combine == ADD else larger(old, new) if combine == MAX else smaller(old, new)
+        table,
+        (to, column),
+        old + new if code == ADD_CODE else larger(old, new) if code == MAX_CODE else smaller(old, new),
     )
     return column + count
 
 
 @inlined
 def fold_row(
-    table: np.ndarray, to: int, values: np.ndarray, row: int, combine: int, later_to: int, later_row: int
+    table: np.ndarray, to: int, values: np.ndarray, row: int, code: int, later_to: int, later_row: int
 ) -> None:
     """Folds ``values[row]`` into ``table[to]``. A later pair is fetched along the way: all at once it would stall."""
     cells, terms = address(table, (later_to, 0)), address(values, (later_row, 0))
     column, columns = 0, columns_for_lanes(table, values)
     while column + WIDE <= columns:
         cells, terms = prefetch(cells, table, WIDE), prefetch(terms, values, WIDE)
-        column = fold_lanes(table, to, values, row, column, WIDE, combine)
+        column = fold_lanes(table, to, values, row, column, WIDE, code)
     prefetch(cells, table, 1)
     prefetch(terms, values, 1)
     while column + NARROW <= columns:
-        column = fold_lanes(table, to, values, row, column, NARROW, combine)
+        column = fold_lanes(table, to, values, row, column, NARROW, code)
     while column < table.shape[1]:
-        column = fold_lanes(table, to, values, row, column, 1, combine)
+        column = fold_lanes(table, to, values, row, column, 1, code)
 
 
 @inlined
@@ -135,7 +137,7 @@ def _check_and_add_rows(table: np.ndarray, ids: np.ndarray, values: np.ndarray) 
         return False
     for i in range(len(ids)):
         row, later = ids[i], min(i + ROWS_AHEAD, len(ids) - 1)
-        fold_row(table, row + len(table) if row < 0 else row, values, i, ADD, ids[later], later)
+        fold_row(table, row + len(table) if row < 0 else row, values, i, ADD_CODE, ids[later], later)
     return True
 
 
@@ -182,19 +184,19 @@ def list_own_rows(own: np.ndarray, ids: np.ndarray, first: int, part: int, parts
 
 @Kernel
 def _fold_wide_rows(
-    table: np.ndarray, scratch: np.ndarray, ids: np.ndarray, values: np.ndarray, combine: int, part: int, parts: int
+    table: np.ndarray, scratch: np.ndarray, ids: np.ndarray, values: np.ndarray, code: int, part: int, parts: int
 ) -> None:
     own = scratch[part]
     for first in range(0, len(ids), IDS_AT_ONCE):
         count = list_own_rows(own, ids, first, part, parts)
         for k in range(count):
             row, later = own[k], own[min(k + ROWS_AHEAD, count - 1)]
-            fold_row(table, ids[row], values, row, combine, ids[later], later)
+            fold_row(table, ids[row], values, row, code, ids[later], later)
 
 
 @inlined
 def fold_strips(
-    table: np.ndarray, ids: np.ndarray, values: np.ndarray, rows: Tuple[int, int], column: int, count: int, combine: int
+    table: np.ndarray, ids: np.ndarray, values: np.ndarray, rows: Tuple[int, int], column: int, count: int, code: int
 ) -> int:
     while column + count <= (table.shape[1] if count == 1 else columns_for_lanes(table, values)):
         for row in range(rows[0], rows[1]):
@@ -202,18 +204,16 @@ def fold_strips(
                 prefetch_strip(table, values, ids, row, column)
             to = ids[np.uint64(row)]
             if to >= 0:
-                fold_lanes(table, to, values, row, column, count, combine)
+                fold_lanes(table, to, values, row, column, count, code)
         column += count
     return column
 
 
 @Kernel
-def _fold_narrow_rows(
-    table: np.ndarray, ids: np.ndarray, values: np.ndarray, combine: int, part: int, parts: int
-) -> None:
+def _fold_narrow_rows(table: np.ndarray, ids: np.ndarray, values: np.ndarray, code: int, part: int, parts: int) -> None:
     """A block of rows at a time, in strips of columns: a loop over each row's columns would cost more than they do."""
     for first in range(0, len(ids), BLOCK_ROWS):
         rows = first, min(first + BLOCK_ROWS, len(ids))
-        column = fold_strips(table, ids, values, rows, 0, MEDIUM, combine)
-        column = fold_strips(table, ids, values, rows, column, NARROW, combine)
-        fold_strips(table, ids, values, rows, column, 1, combine)
+        column = fold_strips(table, ids, values, rows, 0, MEDIUM, code)
+        column = fold_strips(table, ids, values, rows, column, NARROW, code)
+        fold_strips(table, ids, values, rows, column, 1, code)

@@ -4,8 +4,9 @@ from typing import Tuple
 
 import numpy as np
 
+from ..._base.reducers import ADD
 from ..exponential import HIGH, SPLITTER, WHOLE
-from ..interface import ADD, Grouping
+from ..interface import Grouping
 from ..numpy.columns import matrices
 from .kernel import Kernel, inlined
 from .lanes import exponential, where

@@ -7,7 +7,8 @@ from typing import Optional, Tuple
 
 import numpy as np
 
-from ..interface import ADD, Grouping, segment_starts
+from ..._base.reducers import ADD_CODE
+from ..interface import Grouping, segment_starts
 from ..numpy.sums import sum_matrices
 from ..summation import SUM_BLOCK, Carry
 from .down_columns import SHORTEST_RUN, sum_runs
@@ -163,7 +164,7 @@ def _add_wide_rows(
         for k in range(count):
             row, later = own[k], own[min(k + ROWS_AHEAD, count - 1)]
             prefetch(address(counts, ids[later]), counts, 1)
-            fold_row(table, ids[row], x, row, ADD, ids[later], later)
+            fold_row(table, ids[row], x, row, ADD_CODE, ids[later], later)
             if _count_row(counts, ids[row]):
                 _close_block(table, slots, totals, ids[row])
     if is_last:
@@ -181,7 +182,7 @@ def _add_first_strip(
             prefetch_strip(table, x, ids, row, 0)
         group = ids[np.uint64(row)]
         if group >= 0:
-            fold_lanes(table, group, x, row, 0, count, ADD)
+            fold_lanes(table, group, x, row, 0, count, ADD_CODE)
             if _count_row(counts, group):
                 return row + 1, count, True
     return stop, count, False
@@ -200,9 +201,9 @@ def _add_narrow_rows(
             stop, column, is_full = _add_first_strip(table, counts, ids, x, first, NARROW)
         else:
             stop, column, is_full = _add_first_strip(table, counts, ids, x, first, 1)
-        column = fold_strips(table, ids, x, (first, stop), column, MEDIUM, ADD)
-        column = fold_strips(table, ids, x, (first, stop), column, NARROW, ADD)
-        fold_strips(table, ids, x, (first, stop), column, 1, ADD)
+        column = fold_strips(table, ids, x, (first, stop), column, MEDIUM, ADD_CODE)
+        column = fold_strips(table, ids, x, (first, stop), column, NARROW, ADD_CODE)
+        fold_strips(table, ids, x, (first, stop), column, 1, ADD_CODE)
         if is_full:
             _close_block(table, slots, totals, ids[stop - 1])
         first = stop

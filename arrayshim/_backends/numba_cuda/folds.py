@@ -9,7 +9,8 @@ from typing import Any, Callable, Tuple
 
 import numpy as np
 
-from ..gpu.device import BLOCK, dtype_code
+from ..._base.dtypes import dtype_code
+from ..gpu.device import BLOCK
 from ..gpu.folds import Keys
 from ..gpu.rows import Columns, Rows
 from ..gpu.runs import Walk

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ..._base.reducers import ADD_CODE, MAX_CODE
 from ..gpu.device import BLOCK
 from ..gpu.scatter import SMALL_SCATTER_STEPS
-from ..interface import ADD, MAX
 from .any_dtype import load_index, size_of
 from .common import quotient, record_minimum
 from .language import Kernel, array_at, cuda, device, kernel_for_dtype
@@ -18,11 +18,11 @@ _MOST_IDS = SMALL_SCATTER_STEPS * BLOCK
 
 @device
 def _combined(a: Any, b: Any, combine: int) -> Any:
-    if combine == ADD:
+    if combine == ADD_CODE:
         return a + b
     is_above = b > a or (b == a and math.copysign(1, b) > 0)
     is_below = b < a or (b == a and math.copysign(1, b) < 0)
-    return b if b != b or (is_above if combine == MAX else is_below) else a
+    return b if b != b or (is_above if combine == MAX_CODE else is_below) else a
 
 
 @kernel_for_dtype

@@ -39,6 +39,8 @@ class NumpyBackend(HostBackend):
     locate = staticmethod(_indexing.locate)
     take = staticmethod(_indexing.take)
     scatter = staticmethod(_scatter.scatter)
+    check_and_scatter = staticmethod(_scatter.check_and_scatter)
+    put_rows = staticmethod(_scatter.put_rows)
     scatter_scratch = staticmethod(_scatter.scatter_scratch)
 
     check_segment_ids = staticmethod(_groups.check_segment_ids)

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ..._base.dtypes import total_dtype
 from ..interface import SMALLEST_SCALED_ORDER
-from .tiles import order_for_sums, reduce_pieces, wide_dtype
+from .tiles import order_for_sums, reduce_pieces
 
 
 def norms_of_any_order(vectors: np.ndarray, p: float) -> np.ndarray:
@@ -20,7 +21,7 @@ def last_axis_norms(x: np.ndarray, p: float) -> np.ndarray:
     if x.dtype.char in "fd" and math.isinf(p):  # nothing is rounded
         sizes = np.abs(x, order=order)
     else:
-        sizes = np.abs(x.astype(wide_dtype(x.dtype), order=order, copy=False))
+        sizes = np.abs(x.astype(total_dtype(x.dtype), order=order, copy=False))
     if p == 0:
         return np.add.reduce(sizes != 0, -1, sizes.dtype)
     if p == 1:

@@ -5,11 +5,11 @@ from typing import Any, Sequence, Tuple
 
 import numpy as np
 
+from ..._base.budget import BUDGET
 from ..._base.dtypes import native_dtype
 from ..._base.geometry import blocks, unbroadcast
 from ..interface import Shape
 
-_CAST_ELEMENTS = 1 << 15  # at a time, as saturating takes several passes
 _WRITEABLE = 0x400  # NPY_ARRAY_WRITEABLE, which is part of NumPy's binary interface
 _CARRAY = _WRITEABLE | 0x101  # and aligned, and C-contiguous
 _WARNS_ON_WRITE = 1 << 31  # private to NumPy: if it moves, the user sees that warning
@@ -68,7 +68,7 @@ def without_write_warning(x: np.ndarray) -> np.ndarray:
 def copy(x: np.ndarray, dtype: np.dtype, saturate: bool = False) -> np.ndarray:
     if x.dtype.kind == "f" and dtype.kind in "iu" and x.size:
         result = np.empty(x.shape, dtype)
-        for block in blocks(x.shape, _CAST_ELEMENTS):
+        for block in blocks(x.shape, BUDGET.tile_elements // 2):
             _saturate_floats(x[(*block, Ellipsis)], result[(*block, Ellipsis)])
         return result
     if saturate and x.dtype.kind in "iu" and dtype.kind in "biu":
@@ -92,7 +92,7 @@ def _saturate_floats(x: np.ndarray, result: np.ndarray) -> None:
     floor, ceiling = bounds[0], bounds[1]
     peak, clipped = x[x.argmax()], x  # it is NaN if any element is
     if not (peak <= ceiling and x[x.argmin()] >= floor):
-        floors, ceilings = _repeated_bounds(x.dtype, result.dtype, _CAST_ELEMENTS)
+        floors, ceilings = _repeated_bounds(x.dtype, result.dtype, BUDGET.tile_elements // 2)
         clipped = np.maximum(x, floors[: len(x)])
         if not peak <= ceiling:
             np.minimum(clipped, ceilings[: len(x)], out=clipped)

@@ -8,16 +8,16 @@ from typing import Iterator, Optional, Tuple
 
 import numpy as np
 
+from ..._base.budget import BUDGET
 from .indexing import gather
 
-_TILE_BYTES = 1 << 20
 SMALL_TILE = 1 << 12  # elements
 _ELEMENTS_PER_CALL = 4096  # from here, a segment is worth a call of its own
 
 
 def add_segments(totals: np.ndarray, x: np.ndarray, starts: np.ndarray, order: Optional[np.ndarray] = None) -> None:
     """Add the segments of ``x[order]`` to ``totals``, in order and in its dtype."""
-    rows_at_once = _TILE_BYTES // (x.shape[1] * totals.itemsize)
+    rows_at_once = BUDGET.tile_bytes // (x.shape[1] * totals.itemsize)
     if x.shape[1] == 1:  # a vector is indexed faster
         totals, x = totals[:, 0], x[:, 0]
     for rows, cut, firsts in _tiles(starts, rows_at_once):
@@ -53,7 +53,7 @@ def _zero(dtype: np.dtype) -> np.ndarray:
 
 def maxes_by_tile(x: np.ndarray, starts: np.ndarray) -> Iterator[Tuple[slice, int, np.ndarray, np.ndarray]]:
     """The segments that a tile holds; the rows of the first that lie before it; their maxima, and the rows of those."""
-    for rows, cut, firsts in _tiles(starts, _TILE_BYTES // (x.shape[1] * x.itemsize)):
+    for rows, cut, firsts in _tiles(starts, BUDGET.tile_bytes // (x.shape[1] * x.itemsize)):
         tile = x[rows]
         columns = np.ascontiguousarray(tile.T)
         origins = firsts[None] if len(columns) == 1 else np.arange(0, tile.size, len(tile))[:, None] + firsts

@@ -5,7 +5,8 @@ from typing import Callable, Optional, Tuple
 
 import numpy as np
 
-from ..interface import NEARLY_LARGEST, NOT_CONVERGED, SOLVED, real_dtype
+from ..._base.dtypes import real_dtype
+from ..interface import NEARLY_LARGEST, NOT_CONVERGED, SOLVED
 from .scaling import NEAR_EXPONENT, in_double, unit_scaled
 
 Solution = Tuple[np.ndarray, Optional[np.ndarray], np.ndarray]

@@ -8,12 +8,13 @@ from typing import Callable
 
 import numpy as np
 
+from ..._base.dtypes import total_dtype
 from ..._base.float_errors import in_fast_path
 from ..._base.geometry import address_of
 from ..interface import LONGEST_PLAIN_SUM, UNDERFLOWED
 from ..roots import LARGEST_SAFE_SQUARES, LONGEST_DOT, SMALLEST_SAFE_SQUARES, certain_root, rounding_margin
 from .any_order import norms_of_any_order
-from .tiles import order_for_sums, reduce_pieces, wide_dtype
+from .tiles import order_for_sums, reduce_pieces
 
 _SHORTEST_DOT = 64  # that is worth a call of BLAS
 _ALIGNMENT = 64
@@ -84,7 +85,7 @@ def _squares_of_tile(x: np.ndarray) -> np.ndarray:
     if length > LONGEST_PLAIN_SUM or (length >= _SHORTEST_DOT and x.strides[2] == x.itemsize and x.size > 4096):
         squares = _squares_by_blas(x)
     else:
-        wide = x.astype(wide_dtype(x.dtype), order=order_for_sums(x), copy=False)  # type: ignore[call-overload]
+        wide = x.astype(total_dtype(x.dtype), order=order_for_sums(x), copy=False)  # type: ignore[call-overload]
         squares = np.einsum("ijk,ijk->ij", wide, wide)
     if x.dtype.char in "dg" and np.count_nonzero(squares) < squares.size:
         squares[(squares == 0) & np.logical_or.reduce(x != 0, -1)] = UNDERFLOWED
@@ -94,7 +95,7 @@ def _squares_of_tile(x: np.ndarray) -> np.ndarray:
 def _squares_by_blas(x: np.ndarray) -> np.ndarray:
     """On a copy at an aligned address, as the last bit of a dot product may depend on that."""
     outer, inner, length = x.shape
-    count, dtype = -(-length // LONGEST_DOT), wide_dtype(x.dtype)
+    count, dtype = -(-length // LONGEST_DOT), total_dtype(x.dtype)
     piece = -(-length // count)
     memory = np.empty(outer * inner * count * piece * dtype.itemsize + _ALIGNMENT, np.uint8)
     padded = np.ndarray((outer, inner, count * piece), dtype, memory, -address_of(memory) % _ALIGNMENT)

@@ -4,7 +4,8 @@ from typing import Iterator, Optional, Tuple, Union
 
 import numpy as np
 
-from ..interface import MAX, BadIndex, Grouping, Runs
+from ..._base.reducers import Reducer
+from ..interface import BadIndex, Grouping, Runs
 from .columns import matrices
 from .indexing import take
 from .runs import blocks, rows_at
@@ -90,20 +91,25 @@ def sorted_blocks(runs: Runs, width: int) -> Iterator[Tuple[np.ndarray, np.ndarr
 
 
 def find_extremes(
-    combine: int, positions: np.ndarray, best: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], first_row: int
+    reducer: Reducer,
+    positions: np.ndarray,
+    best: np.ndarray,
+    x: np.ndarray,
+    grouping: Grouping[np.ndarray],
+    first_row: int,
 ) -> None:
-    def turned(a: np.ndarray) -> np.ndarray:
-        """So that the wanted extreme is the maximum, and back."""
-        return a if combine == MAX else -a if a.dtype.kind == "f" else ~a
+    def negate_for_min(a: np.ndarray) -> np.ndarray:
+        """Reverse the order of the numbers if the minimum is wanted. Doing it twice undoes it."""
+        return a if reducer.direction > 0 else -a if a.dtype.kind == "f" else ~a
 
     if first_row == 0:
         positions[...] = -1
     for values, peaks, places in matrices(x, best, positions):
         for order, ids, lengths in sorted_blocks(runs_of(grouping), values.shape[1]):
-            found, which = max_segments(turned(rows_at(values, order)), lengths)
-            known, place = turned(rows_at(peaks, ids)), rows_at(places, ids)
+            found, which = max_segments(negate_for_min(rows_at(values, order)), lengths)
+            known, place = negate_for_min(rows_at(peaks, ids)), rows_at(places, ids)
             is_better = (place < 0) | (~(found <= known) & (known == known))  # a NaN beats any number, and then stays
-            peaks[ids] = turned(np.where(is_better, found, known))
+            peaks[ids] = negate_for_min(np.where(is_better, found, known))
             places[ids] = np.where(is_better, first_row + order[(lengths.cumsum() - lengths)[:, None] + which], place)
 
 

@@ -5,11 +5,10 @@ from typing import Callable, Sequence
 
 import numpy as np
 
-from ..interface import real_dtype
+from ..._base.dtypes import real_dtype, total_dtype
 from .any_order import last_axis_norms, norms_of_any_order
 from .euclidean import euclidean_norms, sums_of_squares
 from .scaling import in_double, unit_scaled
-from .tiles import wide_dtype
 
 _FLOAT64 = np.dtype(np.float64)
 
@@ -34,7 +33,7 @@ def each_as_a_vector(
 def scale(arrays: Sequence[np.ndarray], factor: float) -> None:
     for x in arrays:
         for part in (x.real, x.imag) if x.dtype.kind == "c" else (x,):
-            np.multiply(part, factor, out=part, dtype=wide_dtype(part.dtype).type, casting="unsafe")
+            np.multiply(part, factor, out=part, dtype=total_dtype(part.dtype).type, casting="unsafe")
 
 
 def singular_norms(stack: np.ndarray, p: float, dtype: np.dtype) -> np.ndarray:

@@ -8,14 +8,13 @@ from typing import Iterator, List, NamedTuple, Optional, Tuple
 
 import numpy as np
 
+from ..._base.budget import BUDGET
 from ..interface import Runs
 from .indexing import gather
 
-_BLOCK_ELEMENTS = 1 << 16  # of a long run or of a round at a time, to stay in the cache
 _ROUNDS_PER_LONG_RUN = 3  # what it costs to handle a run alone
 _NARROWEST_ROW, _FEWEST_ELEMENTS_PER_STEP = 16, 4096  # for rounds to beat a walk down each column
 _FEWEST_TOTALS = 1 << 17  # elements of the table that are worked on at a time
-_MOST_RUNS = 1 << 16  # at a time: planning takes some ten numbers for each
 
 
 class Schedule(NamedTuple):
@@ -47,13 +46,13 @@ def schedule(lengths: np.ndarray, width: int) -> Schedule:
 
 
 def blocks(start: int, length: int, width: int) -> Iterator[Tuple[int, int]]:
-    step = max(1, _BLOCK_ELEMENTS // width)
+    step = max(1, BUDGET.tile_elements // width)
     return ((first, min(first + step, start + length)) for first in range(start, start + length, step))
 
 
 def batches_of(runs: Runs, width: int, stored_elements: int) -> Iterator[Runs]:
     """Yield a few runs at a time, so that a copy of their rows of the table is small beside the data."""
-    step = min(_MOST_RUNS, max(1, max(_FEWEST_TOTALS, stored_elements // 8) // width))
+    step = min(BUDGET.batch_items, max(1, max(_FEWEST_TOTALS, stored_elements // 8) // width))
     for cut in (slice(first, first + step) for first in range(0, len(runs.ids), step)):
         yield Runs(runs.order, runs.starts[cut], runs.lengths[cut], runs.ids[cut])
 

@@ -4,7 +4,7 @@ from typing import Tuple
 
 import numpy as np
 
-from ..interface import double_dtype, real_dtype
+from ..._base.dtypes import double_dtype, real_dtype
 
 NEAR_EXPONENT = 64  # up to here a matrix is left as it is: LAPACK does not mind, and ldexp is slow
 

@@ -1,69 +1,82 @@
 """Ordered scatter: ``ufunc.at`` where that is fast, and else a stable sort by id and a fold of each id's run."""
 
-from typing import Any, Callable, Tuple
+from typing import Any, Callable, Optional, Tuple
 
 import numpy as np
 
-from ..._base.dtypes import native_dtype
+from ..._base.dtypes import native_dtype, term_dtype
 from ..._base.geometry import unbroadcast
+from ..._base.reducers import ADD, Reducer
 from ..._base.versions import is_at_least
-from ..interface import ADD, MAX, MIN, PUT, Grouping, Runs, neutral
+from ..interface import BadIndex, Grouping, Runs
 from .arrays import broadcast
 from .columns import as_reals, matrices
 from .groups import ORDERING_BYTES_PER_ID, order_by_id, runs_of
+from .indexing import flat_ids
 from .runs import batches_of, blocks, fold_runs, rows_at
 
-_UFUNCS = {ADD: np.add, MAX: np.maximum, MIN: np.minimum}
 _FAST_UFUNC_AT = is_at_least(np, 1, 25)  # for one dimension
 _FEW_ELEMENTS = 8192  # up to here, ufunc.at is done before a sort would be
 _NARROW = 8  # columns, up to which ufunc.at takes them one by one
 _FLOAT16_CELLS = 1 << 18  # a float32 copy of which is always affordable
 
 
-def scatter(combine: int, table: np.ndarray, ids: np.ndarray, values: np.ndarray, deterministic: bool) -> None:
-    if combine == PUT:
-        table, values = (table[:, 0], values[:, 0]) if table.shape[1] == 1 else (table, values)
-        table[ids] = values
-    elif _suits_ufunc_at(combine, table, values):
-        _ufunc_at(combine, table, ids, values)
+def scatter(reducer: Reducer, table: np.ndarray, ids: np.ndarray, values: np.ndarray, deterministic: bool) -> None:
+    if _suits_ufunc_at(reducer, table, values):
+        _ufunc_at(reducer, table, ids, values)
     else:
-        _scatter_sorted(combine, table, order_by_id(ids, len(table)), values)
+        _scatter_sorted(reducer, table, order_by_id(ids, len(table)), values)
+
+
+def check_and_scatter(
+    reducer: Reducer, table: np.ndarray, index: np.ndarray, values: np.ndarray, deterministic: bool
+) -> Optional[BadIndex]:
+    ids = flat_ids([index], [len(table)], True)
+    if isinstance(ids, BadIndex):
+        return ids
+    scatter(reducer, table.reshape(len(table), -1), ids, values.reshape(len(ids), -1), deterministic)
+    return None
+
+
+def put_rows(table: np.ndarray, ids: np.ndarray, values: np.ndarray) -> None:
+    table, values = (table[:, 0], values[:, 0]) if table.shape[1] == 1 else (table, values)
+    table[ids] = values
 
 
 def fold_groups(
-    combine: int, table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], is_new: bool = False
+    reducer: Reducer, table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], is_new: bool = False
 ) -> None:
-    fold_matrices(fold_matrix, combine, table, x, grouping, is_new)
+    fold_matrices(fold_matrix, reducer, table, x, grouping, is_new)
 
 
-def fold_matrix(combine: int, table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray]) -> None:
-    if table.dtype == x.dtype and _suits_ufunc_at(combine, table, x) and grouping.ids.min(initial=0) >= 0:
-        _ufunc_at(combine, table, grouping.ids, x)
+def fold_matrix(reducer: Reducer, table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray]) -> None:
+    if table.dtype == x.dtype and _suits_ufunc_at(reducer, table, x) and grouping.ids.min(initial=0) >= 0:
+        _ufunc_at(reducer, table, grouping.ids, x)
     else:
-        _scatter_sorted(combine, table, runs_of(grouping), x)
+        _scatter_sorted(reducer, table, runs_of(grouping), x)
 
 
 def fold_matrices(
-    fold: Callable[[int, np.ndarray, np.ndarray, Grouping[np.ndarray]], None], combine: int, table: np.ndarray,
+    fold: Callable[[Reducer, np.ndarray, np.ndarray, Grouping[np.ndarray]], None], reducer: Reducer, table: np.ndarray,
     x: np.ndarray, grouping: Grouping[np.ndarray], is_new: bool,
 ) -> None:  # fmt: skip
     """``fold_groups``, given the way to fold a real matrix into another."""
     if is_new:
-        table[...] = neutral(combine, table.dtype)
+        table[...] = reducer.neutral(table.dtype)
     for values, cells in matrices(as_reals(x), as_reals(table)):
-        fold(combine, cells, values, grouping)
+        fold(reducer, cells, values, grouping)
 
 
-def scatter_scratch(combine: int, dtype: np.dtype, width: int, is_aligned: bool) -> int:
+def scatter_scratch(reducer: Reducer, dtype: np.dtype, width: int, is_aligned: bool) -> int:
     is_direct = is_aligned and dtype.isnative and _FAST_UFUNC_AT and width <= _NARROW
-    return 0 if is_direct and not _adds_float16(combine, dtype) else ORDERING_BYTES_PER_ID
+    return 0 if is_direct and not reducer.widens(dtype) else ORDERING_BYTES_PER_ID
 
 
-def try_ufunc_at(combine: int, table: np.ndarray, key: Tuple[Any, ...], values: np.ndarray) -> bool:
+def try_ufunc_at(reducer: Reducer, table: np.ndarray, key: Tuple[Any, ...], values: np.ndarray) -> bool:
     """For any checked index, if ``ufunc.at`` is right as it is."""
-    if _adds_float16(combine, table.dtype) or _has_zeros_to_order(combine, values):
+    if reducer.widens(table.dtype) or _has_zeros_to_order(reducer, values):
         return False
-    _UFUNCS[combine].at(table, key, values)
+    reducer.ufunc.at(table, key, values)
     return True
 
 
@@ -72,24 +85,19 @@ def needs_no_sort(values: np.ndarray) -> bool:
     return values.size <= _FEW_ELEMENTS or (_FAST_UFUNC_AT and values.size <= _NARROW * len(values))
 
 
-def _suits_ufunc_at(combine: int, table: np.ndarray, values: np.ndarray) -> bool:
-    if _adds_float16(combine, table.dtype) and table.size > max(_FLOAT16_CELLS, 16 * len(values)):
+def _suits_ufunc_at(reducer: Reducer, table: np.ndarray, values: np.ndarray) -> bool:
+    if reducer.widens(table.dtype) and table.size > max(_FLOAT16_CELLS, 16 * len(values)):
         return False
     return needs_no_sort(values) and table.flags.aligned and table.dtype.isnative
 
 
-def _adds_float16(combine: int, dtype: np.dtype) -> bool:
-    """``ufunc.at`` would round at each step."""
-    return combine == ADD and dtype.char == "e"
-
-
-def _has_zeros_to_order(combine: int, values: np.ndarray) -> bool:
+def _has_zeros_to_order(reducer: Reducer, values: np.ndarray) -> bool:
     """Of -0 and +0, ``ufunc.at`` would pick either."""
-    return combine != ADD and values.dtype.kind == "f" and bool(np.count_nonzero(values == 0))
+    return bool(reducer.direction) and values.dtype.kind == "f" and bool(np.count_nonzero(values == 0))
 
 
-def _ufunc_at(combine: int, table: np.ndarray, ids: np.ndarray, values: np.ndarray) -> None:
-    if _adds_float16(combine, table.dtype):
+def _ufunc_at(reducer: Reducer, table: np.ndarray, ids: np.ndarray, values: np.ndarray) -> None:
+    if reducer.widens(table.dtype):
         _add_float16(table, ids, values)
         return
     width = table.shape[1]
@@ -97,10 +105,10 @@ def _ufunc_at(combine: int, table: np.ndarray, ids: np.ndarray, values: np.ndarr
     for first, stop in blocks(0, len(ids), width):
         own, terms = ids[first:stop], values[first:stop].astype(table.dtype, copy=False)
         for cells, column in zip(table.T, terms.T) if is_by_column else [(table, terms)]:
-            if _has_zeros_to_order(combine, column):
-                _keep_extremes_and_zeros(combine, cells, own, column)
+            if _has_zeros_to_order(reducer, column):
+                _keep_extremes_and_zeros(reducer, cells, own, column)
             else:
-                _UFUNCS[combine].at(cells, own, column)
+                reducer.ufunc.at(cells, own, column)
 
 
 def _add_float16(table: np.ndarray, ids: np.ndarray, values: np.ndarray) -> None:
@@ -114,28 +122,30 @@ def _add_float16(table: np.ndarray, ids: np.ndarray, values: np.ndarray) -> None
     table[rows] = rows_at(wide, rows)
 
 
-def _keep_extremes_and_zeros(combine: int, table: np.ndarray, ids: np.ndarray, values: np.ndarray) -> None:
+def _keep_extremes_and_zeros(reducer: Reducer, table: np.ndarray, ids: np.ndarray, values: np.ndarray) -> None:
     """A result of zero is the winning zero if the cell held that, or if a value is that."""
     places = (values == 0).nonzero()
-    cells, is_min = (ids[places[0]], *places[1:]), combine == MIN
+    cells, is_min = (ids[places[0]], *places[1:]), reducer.direction < 0
     before = table[cells]
     has_winner = (np.signbit(values[places]) == is_min) | ((before == 0) & (np.signbit(before) == is_min))
-    _UFUNCS[combine].at(table, ids, values)
+    reducer.ufunc.at(table, ids, values)
     mended = (has_winner & (table[cells] == 0)).nonzero()[0]
     table[tuple([axis[mended] for axis in cells])] = -0.0 if is_min else 0.0
 
 
-def _scatter_sorted(combine: int, table: np.ndarray, ordered: Runs, values: np.ndarray) -> None:
+def _scatter_sorted(reducer: Reducer, table: np.ndarray, ordered: Runs, values: np.ndarray) -> None:
     stored, value_signs = unbroadcast(values), None
     for order, starts, lengths, targets in batches_of(ordered, table.shape[1], stored.size):
         totals = rows_at(table, targets)
-        totals = totals.astype(np.float32 if table.dtype.char == "e" else native_dtype(table.dtype), copy=False)
-        signs = np.signbit(totals) if combine != ADD and table.dtype.kind == "f" else None
-        fold_runs(_UFUNCS[combine], totals, values, starts, lengths, order)
+        totals = totals.astype(
+            term_dtype(table.dtype) if table.dtype.kind == "f" else native_dtype(table.dtype), copy=False
+        )
+        signs = np.signbit(totals) if reducer.direction and table.dtype.kind == "f" else None
+        fold_runs(reducer.ufunc, totals, values, starts, lengths, order)
         if signs is not None and not totals.all():
             # A maximum of zero is -0 if every candidate is negative; a minimum, if any is.
             value_signs = broadcast(np.signbit(stored), values.shape) if value_signs is None else value_signs
-            fold = np.logical_and if combine == MAX else np.logical_or
+            fold = np.logical_and if reducer.direction > 0 else np.logical_or
             fold_runs(fold, signs, value_signs, starts, lengths, order)
             is_zero = totals == 0
             totals[is_zero], totals[is_zero & signs] = 0.0, -0.0

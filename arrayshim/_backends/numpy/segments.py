@@ -4,15 +4,14 @@ from typing import Iterator, Optional, Tuple
 
 import numpy as np
 
+from ..._base.budget import BUDGET
+from ..._base.dtypes import term_dtype
 from ..._base.float_errors import in_fast_path
 from ..._base.geometry import blocks as cut_into_blocks
 from ..interface import segment_starts
-from ..summation import term_dtype
 from .down_columns import maxes_by_tile
 from .runs import blocks, rows_at, schedule, suits_rounds
 
-_MOST_SEGMENTS = 1 << 16  # at a time: planning takes some ten numbers for each
-_MOST_CELLS = 1 << 18
 _SMALL_JOB = 1 << 15  # elements. A larger one goes the usual way, where its time counts toward Numba
 
 
@@ -38,14 +37,14 @@ def is_small_and_fits(x: np.ndarray, lengths: np.ndarray) -> bool:
 
 
 def is_one_batch(lengths: np.ndarray) -> bool:
-    return np.count_nonzero(lengths) == len(lengths) <= _MOST_SEGMENTS
+    return np.count_nonzero(lengths) == len(lengths) <= BUDGET.batch_items
 
 
 def batches(x: np.ndarray, lengths: np.ndarray) -> Iterator[Tuple[np.ndarray, np.ndarray]]:
     """The numbers of some segments that are not empty, and their rows."""
     stop = 0
-    for first in range(0, len(lengths), _MOST_SEGMENTS):
-        batch = lengths[first : first + _MOST_SEGMENTS]
+    for first in range(0, len(lengths), BUDGET.batch_items):
+        batch = lengths[first : first + BUDGET.batch_items]
         start, stop = stop, stop + int(np.add.reduce(batch))
         if start < stop:
             yield first + batch.nonzero()[0], x[start:stop]
@@ -98,7 +97,7 @@ def repeat_rows(rows: np.ndarray, lengths: np.ndarray, mean: bool) -> np.ndarray
 
 
 def check_which(which: np.ndarray, lengths: np.ndarray) -> Tuple[np.ndarray, Optional[int]]:
-    for cut, columns in cut_into_blocks(which.shape, _MOST_CELLS):
+    for cut, columns in cut_into_blocks(which.shape, 4 * BUDGET.tile_elements):
         signed = which[cut, columns].astype(np.int64, copy=False)
         bad = (signed < (0 if which.dtype.kind == "u" else -1)) | (signed >= lengths[cut].astype(np.int64)[:, None])
         if np.count_nonzero(bad):
@@ -109,7 +108,7 @@ def check_which(which: np.ndarray, lengths: np.ndarray) -> Tuple[np.ndarray, Opt
 def place_rows(rows: np.ndarray, which: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     starts, width = segment_starts(lengths), rows.shape[1]
     result = np.zeros((starts[-1], width), rows.dtype)
-    for cut, columns in cut_into_blocks(rows.shape, _MOST_CELLS):
+    for cut, columns in cut_into_blocks(rows.shape, 4 * BUDGET.tile_elements):
         chosen = which[cut, columns].astype(np.int64)
         positions = (starts[:-1][cut, None] + chosen) * width + np.arange(*columns.indices(width))
         wanted = chosen >= 0

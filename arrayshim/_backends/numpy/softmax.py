@@ -4,8 +4,9 @@ from typing import Iterator, Tuple
 
 import numpy as np
 
+from ..._base.reducers import ADD
 from ..exponential import CONSTANTS, FRACTION_BITS, LOG2_E, LOW, SPLITTER, WHOLE
-from ..interface import ADD, Grouping, segment_starts
+from ..interface import Grouping, segment_starts
 from .columns import matrices
 from .groups import runs_of, sorted_blocks
 from .runs import blocks, fold_runs, rows_at

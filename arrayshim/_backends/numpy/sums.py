@@ -4,10 +4,12 @@ from typing import Any, Callable, List, Optional, Tuple
 
 import numpy as np
 
+from ..._base.dtypes import term_dtype, total_dtype
 from ..._base.float_errors import in_fast_path
 from ..._base.geometry import unbroadcast
-from ..interface import ADD, Grouping, Runs, segment_starts
-from ..summation import SUM_BLOCK, Carry, count_slots, term_dtype, total_dtype
+from ..._base.reducers import ADD
+from ..interface import Grouping, Runs, segment_starts
+from ..summation import SUM_BLOCK, Carry, count_slots
 from .columns import as_reals, matrices
 from .down_columns import SMALL_TILE, add_segments, sum_small_tile
 from .groups import count_ids, runs_of

@@ -4,7 +4,8 @@ from typing import Callable
 
 import numpy as np
 
-from ..interface import LONGEST_PLAIN_SUM, real_dtype
+from ..._base.dtypes import real_dtype, total_dtype
+from ..interface import LONGEST_PLAIN_SUM
 
 _TILE_ELEMENTS = 1 << 16
 _FEWEST_COLUMNS = 32  # for which NumPy is quick to reduce down the rows
@@ -23,7 +24,7 @@ def reduce_pieces(reduce: Callable[[np.ndarray], np.ndarray], x: np.ndarray) -> 
     piece = min(piece, length)
     inner_step = min(inner, _TILE_ELEMENTS // piece)
     outer_step = _TILE_ELEMENTS // (piece * inner_step)
-    result = np.empty((outer, inner, -(-length // piece)), real_dtype(wide_dtype(x.dtype)))
+    result = np.empty((outer, inner, -(-length // piece)), real_dtype(total_dtype(x.dtype)))
     for o in range(0, outer, outer_step):
         for k in range(result.shape[2]):
             for i in range(0, inner, inner_step):
@@ -38,7 +39,3 @@ def order_for_sums(x: np.ndarray) -> str:
     if length > LONGEST_PLAIN_SUM:
         return "C"
     return "F" if length < 8 and x.strides[-1] == x.itemsize else "K"  # a short inner loop is slow
-
-
-def wide_dtype(dtype: np.dtype) -> np.dtype:
-    return np.promote_types(dtype, np.float64)

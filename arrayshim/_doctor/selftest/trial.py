@@ -6,8 +6,8 @@ from typing import Any, Dict, Iterator, List, Optional
 import numpy as np
 
 from ... import ops, use_backend
+from ..._core.records import OPS
 from ..._core.samples import Samples
-from ..._core.traits import OPS
 from ..facts import FAILED, OK, WRONG
 from .cases import SIZES, Answers, Case, Cases
 

@@ -8,9 +8,9 @@ from typing import Any, Iterable, List, Optional, Tuple
 
 import numpy as np
 
-from ...._arrays.kinds import CUPY, HOST
 from ...._debug.finite import Named, NonFinite, first_non_finite
 from ...._debug.watch import Checks, this_thread, watch
+from ...._interop.kinds import CUPY, HOST
 from ...engine.edits import Edits, Function
 
 _NOT_COMPUTATIONS = ("allocate", "asarray", "expand_dims", "get_dropout_mask", "unzip", "xp")

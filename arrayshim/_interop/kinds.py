@@ -6,13 +6,11 @@ import numpy as np
 
 from .._base.sizes import MOST_DIMENSIONS
 from .cupy import CupyKind
-from .dask import DaskKind
 from .foreign import ForeignGpuKind
-from .jax import TracerKind
 from .kind import GpuKind, Kind
 from .numba import NumbaKind
-from .numpy import MaskedKind, NumpyKind
-from .sparse import SparseKind
+from .numpy import NumpyKind
+from .refused import DaskKind, MaskedKind, SparseKind, TracerKind
 from .torch import UnreadableTensorKind
 
 HOST, CUPY, NUMBA, FOREIGN_GPU = NumpyKind(), CupyKind(), NumbaKind(), ForeignGpuKind()

@@ -1,45 +1,59 @@
-"""Norms and eigenproblems of Dask arrays."""
+"""Checks Dask's arrays, and maps ops over their chunks. Dask is imported only once the program has passed one."""
 
 import functools
 import math
 import operator
-from typing import Any, Callable, Dict, List, Tuple
+from typing import Any, Callable, Dict, List, Sequence, Tuple
 
 import numpy as np
 
-from .._backends.interface import real_dtype
+from .._base.dtypes import real_dtype, total_dtype
 from .._base.geometry import Shape, product
-from .._core.call import Call
-from ._lazy import meta_like
-from ._norm_blocks import vector_norms
+from .host_data import as_host_array
+from .kinds import kind_of
 
 _JOINED_AT_ONCE = 4  # along each axis
 
 
-def lazy_norm(x: Any, axes: List[int], p: float, dtype: np.dtype, keepdims: bool) -> Any:
+def checked_sample(op: str, name: str, x: Any) -> np.ndarray:
+    """An empty host array of x's dtype and rank, on which the op's own checks can run."""
+    kind_of(op, f"each chunk of {name}", getattr(x, "_meta", x))  # refuses masked and sparse ones
+    return as_host_array(op, name, np.zeros((0,) * x.ndim, x.dtype))
+
+
+def check_chunks_are_known(op: str, name: str, extents: Sequence[float]) -> None:
+    if any(map(math.isnan, extents)):
+        raise ValueError(f"{op}: {name} has chunks of unknown size. Call its .compute_chunk_sizes() first.")
+
+
+def meta_like(x: Any, ndim: int, dtype: np.dtype) -> Any:
+    """Given this, Dask calls no function to learn what a result's chunks will be."""
+    from dask.array.utils import meta_from_array
+
+    return np.empty_like(meta_from_array(x, ndim), dtype)  # a cast from complex would warn
+
+
+def like_a_chunk(x: Any) -> Any:
+    """Return an array that stands for the largest chunk, and takes no memory."""
+    if not isinstance(x._meta, np.ndarray):
+        return x._meta
+    return np.broadcast_to(np.zeros((), x.dtype), np.nan_to_num(x.chunksize).astype(int))
+
+
+def lazy_norm(
+    norms_of_chunk: Callable[..., Any], x: Any, axes: List[int], p: float, dtype: np.dtype, keepdims: bool
+) -> Any:
     """The norm of the chunks' norms, which are wide enough to neither overflow nor add an error that counts."""
-    wide = np.promote_types(dtype, np.float64)
+    wide = total_dtype(dtype)
     while True:
         is_last = all(x.numblocks[axis] == 1 for axis in axes)
         chunks = [(1,) * len(cuts) if axis in axes else cuts for axis, cuts in enumerate(x.chunks)]
         own = dtype if is_last else wide
-        norms_of = functools.partial(_norms_of_chunk, axes, p, own)
+        norms_of = functools.partial(norms_of_chunk, axes, p, own)
         x = x.map_blocks(norms_of, token="norm", chunks=chunks, meta=meta_like(x, x.ndim, own))
         if is_last:
             return x if keepdims else x[tuple([0 if axis in axes else slice(None) for axis in range(x.ndim)])]
         x, p = x.rechunk(dict.fromkeys(axes, _JOINED_AT_ONCE), method="tasks"), p or 1.0  # counts add up
-
-
-def _norms_of_chunk(axes: List[int], p: float, dtype: np.dtype, chunk: Any) -> Any:
-    def compute(call: Call) -> Any:
-        x = call.view("x", chunk)
-        backend = call.backend(x, ord=None if p == 2 else p, axis=0, is_part=dtype.itemsize > 4)
-        shape = tuple([1 if axis in axes else n for axis, n in enumerate(x.shape)])
-        if x.size == 0:
-            return call.result(backend.upload(np.full(shape, math.inf if p < 0 else 0, dtype)))
-        return call.result(backend.reshape(vector_norms(backend, x, axes, p, dtype), shape))
-
-    return Call("norm", "x", chunk).run(compute)
 
 
 def lazy_eigh(op: str, solve: Callable[[Any, Shape], Any], a: Any, dtype: np.dtype) -> Tuple[Any, Any]:

@@ -11,7 +11,7 @@ from .._backends.interface import Pack
 from .._backends.numpy.arrays import is_carray
 from .._backends.numpy.packs import common_dtype
 from .._base.geometry import address_of
-from .kind import Kind, is_instance
+from .kind import Kind
 
 
 class NumpyKind(Kind):
@@ -26,14 +26,6 @@ class NumpyKind(Kind):
         addresses = _read_addresses(arrays) if _CAN_READ_ADDRESSES else map(address_of, arrays)
         sizes = map(attrgetter("size"), arrays)
         return Pack(arrays, np.fromiter(addresses, np.int64), np.fromiter(sizes, np.int64), dtype)
-
-
-class MaskedKind(Kind):
-    def recognises(self, x: Any) -> bool:
-        return is_instance(x, "numpy.ma", "MaskedArray")
-
-    def refusal(self, x: Any) -> str:
-        return "a masked array, and its mask would be ignored. Fill it first with .filled(value), or take its .data."
 
 
 def _read_addresses(arrays: Sequence[np.ndarray]) -> Iterator[int]:

@@ -1,13 +1,18 @@
-"""An op's record: all that the rest of the package knows of it."""
+"""An op's record, which is all that the rest of the package knows of it, and the decorator that files one."""
 
+import functools
 import inspect
-from typing import Any, Callable, Dict, Iterable, Mapping, NamedTuple, Optional, Sequence, Tuple, Type
+from typing import Any, Callable, Dict, Iterable, Mapping, NamedTuple, Optional, Sequence, Tuple, Type, TypeVar, cast
 
 import numpy as np
 
-from .._base.errors import NonFiniteError
+from .._base.cuda_errors import fatal_error_behind, unplaced_fault
+from .._base.errors import DeviceFault, NonFiniteError
+from . import watching
+from .plans import Form
 from .samples import Samples
 
+Function = TypeVar("Function", bound=Callable[..., Any])
 Arguments = Mapping[str, Any]  # by parameter
 
 
@@ -24,7 +29,7 @@ class Limit(NamedTuple):
 
     backend: str
     work: str  # a plural noun phrase
-    applies: Callable[[Any, Arguments], bool]  # to the first array, and the options that the op passes on
+    applies: Callable[[Form, Arguments], bool]  # to the first array, and the options that the op passes on
 
 
 class Cells(NamedTuple):
@@ -55,7 +60,7 @@ class Traits(NamedTuple):
     takes_list: bool = False  # the first parameter is an iterable of arrays
     # If not every such member is the array that the op works on: from that parameter, those arrays by name.
     named_arrays: Optional[Callable[[Any], Dict[str, Any]]] = None
-    takes_dask: bool = False  # it gives a lazy result for a Dask array, by calling itself on the chunks
+    stays_lazy: bool = False  # it gives a lazy result for a Dask array, by calling itself on the chunks
     converts: bool = False  # it moves any library's array, to the backend that a parameter ``backend`` may name
     numba: bool = False  # whether ``numba`` compiles it
     auto_threshold: Optional[Threshold] = None  # needed if it does, and the bits may differ
@@ -74,7 +79,7 @@ class Op(NamedTuple):
         """The arguments that were given, by parameter."""
         return dict(self.signature.bind_partial(*args, **kwargs).arguments)
 
-    def limit_for(self, backend: str, x: Any, options: Arguments) -> Optional[Limit]:
+    def limit_for(self, backend: str, x: Form, options: Arguments) -> Optional[Limit]:
         for limit in self.traits.limits:
             if limit.backend == backend and limit.applies(x, options):
                 return limit
@@ -82,3 +87,44 @@ class Op(NamedTuple):
 
 
 OPS: Dict[str, Op] = {}  # complete once arrayshim.ops is imported
+
+
+def op(traits: Traits) -> Callable[[Function], Function]:
+    """Declare an op, and add debug mode's hook and a plain account of a fatal CUDA error."""
+
+    def declare(function: Function) -> Function:
+        record = Op(function.__name__, function, inspect.signature(function), traits)
+        _check(record)
+        OPS[record.name] = record
+        return cast(Function, _public_function(record))
+
+    return declare
+
+
+def _check(record: Op) -> None:
+    traits, parameters = record.traits, list(record.signature.parameters)
+    first = tuple(parameters[:1])
+    if traits.data[:1] != first or not {*traits.data, *traits.indices} <= set(parameters):
+        raise TypeError(f"{record.name}: data and indices must name its parameters, and data begin with the first.")
+    if traits.in_place not in (None, *first):
+        raise TypeError(f"{record.name}: only its first parameter can be changed in place.")
+    if traits.numba and not traits.bit_exact and traits.auto_threshold is None:
+        raise TypeError(f"{record.name}: its bits depend on the backend, so 'auto' needs an auto_threshold.")
+
+
+def _public_function(record: Op) -> Callable[..., Any]:
+    function = record.function
+
+    @functools.wraps(function)
+    def public(*args: Any, **kwargs: Any) -> Any:
+        try:
+            watcher = watching.watcher
+            return function(*args, **kwargs) if watcher is None else watcher(record, args, kwargs)
+        except Exception as error:
+            original = None if isinstance(error, DeviceFault) else fatal_error_behind(error)
+            if original is None:
+                raise
+            raise unplaced_fault(record.name, original) from original
+
+    public.__module__ = "arrayshim.ops"  # what pickles will name
+    return public
