@@ -4,8 +4,8 @@ The ops are in ``arrayshim.ops``. This module imports no third-party package, so
 """
 
 from ._base.errors import BackendUnavailable, DeviceFault, FallbackWarning, NonFiniteError
-from ._base.pickles import pickled_in as _pickled_in
-from ._core.choice import Choice as _Choice
+from ._base.pickles import serve_old_modules as _serve_old_modules
+from ._core.registry import Choice as _Choice
 from ._core.registry import available_backends
 from ._core.settings import set_backend, use_backend
 from ._debug import debug_mode
@@ -30,7 +30,6 @@ __all__ = [
 ]
 
 
-@_pickled_in("arrayshim._which")
 def which(op: str, *args: object, **kwargs: object) -> _Choice:
     """Tell which backend would serve a call, and why not the others. Nothing is computed.
 
@@ -69,10 +68,15 @@ def which(op: str, *args: object, **kwargs: object) -> _Choice:
 
 
 def load_ipython_extension(ipython: object) -> None:
-    """IPython's hook: ``%load_ext arrayshim`` calls ``patch()``."""
+    """Call ``patch()``. IPython runs this for ``%load_ext arrayshim``."""
     patch()
 
 
 def unload_ipython_extension(ipython: object) -> None:
-    """IPython's hook: ``%unload_ext arrayshim`` calls ``unpatch()``."""
+    """Call ``unpatch()``. IPython runs this for ``%unload_ext arrayshim``."""
     unpatch()
+
+
+for _name in __all__:
+    globals()[_name].__module__ = __name__  # what pickles and tracebacks will name
+_serve_old_modules()

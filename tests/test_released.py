@@ -1,19 +1,26 @@
 """What users stored with each release still opens. tests/released/write.py makes a release's fixtures."""
 
+import io
 import json
 import pickle
-import pickletools
+import re
 
 import numpy as np
 import pytest
 
 import arrayshim
 from arrayshim import ops
+from arrayshim._base.pickles import OLD_NAMES
 
+from .cases import Attempt
 from .children import ROOT, output_of, run
+from .records import RECORDS
+from .workout import HOST, calls
 
 RELEASES = sorted(path.parent for path in (ROOT / "tests" / "released").glob("*/objects.pickle"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+PUBLIC = {"arrayshim": arrayshim.__all__, "arrayshim.ops": ops.__all__}
+LASTING_NAMES = {(module, name) for module, names in {**PUBLIC, **OLD_NAMES}.items() for name in names}
 BASES = {
     "lengths": (ValueError, IndexError),
     "index type": (TypeError, IndexError),
@@ -66,17 +73,49 @@ def test_pickled_errors(release):
         ops.take([1], [True])
 
 
+def names_in(data):
+    """Return the module and name of each class and function of ours that a pickle holds."""
+    names = set()
+
+    class Recording(pickle.Unpickler):
+        def find_class(self, module, name):
+            if module.split(".")[0] == "arrayshim":
+                names.add((module, name))
+            return super().find_class(module, name)
+
+    Recording(io.BytesIO(data)).load()
+    return names
+
+
 @each_release
-def test_each_pickled_class_opens_in_a_process_that_has_imported_nothing(release, tmp_path):
+def test_each_name_that_a_release_pickled_is_public_or_in_the_table(release):
+    assert names_in((release / "objects.pickle").read_bytes()) <= LASTING_NAMES
+
+
+def test_new_pickles_hold_only_names_that_will_last():
+    objects = [objects_of(RELEASES[-1]), [getattr(ops, op)(*arguments) for op, arguments in calls().items()]]
+    objects.append([getattr(module, name) for module in (arrayshim, ops) for name in module.__all__])
+    for op, record in RECORDS.items():
+        for case, types, _ in record.failures:
+            with pytest.raises(types[0]) as raised:
+                Attempt(HOST, case).call(op)
+            objects.append(raised.value)
+    names = names_in(pickle.dumps(objects))
+    assert names <= LASTING_NAMES
+    assert not {name for module, name in names if module not in PUBLIC} & {*arrayshim.__all__, *ops.__all__}
+
+
+@pytest.mark.parametrize("module", [module for module, homes in OLD_NAMES.items() if homes])
+def test_each_old_name_opens_in_a_process_that_has_imported_nothing(module):
     """Which module comes first in a user's pickle is anyone's guess."""
-    objects = objects_of(release)
-    samples = [objects["which"], objects["report"], objects["eigh"], *objects["errors"].values()]
-    stored = (release / "objects.pickle").read_bytes()
-    for cls in {type(each) for each in samples}:
-        data = pickle.dumps(cls, protocol=0)
-        module, name = next(pickletools.genops(data))[1].split()
-        assert module.encode() in stored and name.encode() in stored
-        assert output_of(f"import pickle; print(pickle.loads({data!r}).__name__)") == cls.__name__
+    pickles = [f"c{module}\n{name}\n.".encode() for name in OLD_NAMES[module]]
+    code = f"import pickle; print(*[pickle.loads(data).__name__ for data in {pickles!r}])"
+    assert output_of(code).split() == list(OLD_NAMES[module])
+
+
+def test_the_ops_load_none_of_the_repairs():
+    loaded = output_of("import sys; from arrayshim import ops; ops.norm([1]); print(*sys.modules)").split()
+    assert [name for name in loaded if re.match(r"arrayshim._patch.(state|old_code|libraries)", name)] == []
 
 
 @each_release

@@ -129,10 +129,11 @@ def test_an_unknown_repair_lists_the_known_ones():
 def test_other_versions_of_thinc(version, said, is_touched):
     code = f"""
         import sys, arrayshim
+        from arrayshim._patch.legacy_thinc import catalog
         sys.stderr, finders = sys.stdout, list(sys.meta_path)
         sys.modules["thinc"] = None
         if {version!r}:
-            arrayshim._patch.legacy_thinc.catalog.installed_version = lambda package: {version!r}
+            catalog.installed_version = lambda package: {version!r}
         arrayshim.patch_thinc()
         print(sys.meta_path != finders)
     """

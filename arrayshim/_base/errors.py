@@ -2,13 +2,9 @@
 
 from typing import Optional
 
-from .pickles import pickled_in
-
 
 class BackendUnavailable(RuntimeError):
     """A backend was asked for and cannot run here. The message gives the reason."""
-
-    __module__ = "arrayshim"
 
 
 class DeviceFault(RuntimeError):
@@ -17,8 +13,6 @@ class DeviceFault(RuntimeError):
     ``op`` names the op that met it. In debug mode ``during`` is True if that op's own work failed, and False if the
     fault was already there. Otherwise it is None.
     """
-
-    __module__ = "arrayshim"
 
     def __init__(self, message: str, op: Optional[str] = None, during: Optional[bool] = None) -> None:
         super().__init__(message)
@@ -29,20 +23,18 @@ class DeviceFault(RuntimeError):
 class NonFiniteError(ValueError):
     """An op that needs finite numbers met NaN or inf. From ``eigh`` it is also a ``LinAlgError``."""
 
-    __module__ = "arrayshim"
-
 
 class FallbackWarning(RuntimeWarning):
     """A GPU backend had to compute on the host."""
 
-    __module__ = "arrayshim"
 
-
-@pickled_in("arrayshim._errors")
 class LengthsError(ValueError, IndexError):
     """Lengths that do not fit the rows. thinc raises either base, so callers catch either."""
 
+    __module__ = "arrayshim._errors"  # what pickles will name
 
-@pickled_in("arrayshim._errors")
+
 class IndexTypeError(TypeError, IndexError):
     """An index that is no integer. NumPy raises either base, so callers catch either."""
+
+    __module__ = "arrayshim._errors"  # what pickles will name

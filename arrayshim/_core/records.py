@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base.cuda_errors import fatal_error_behind, unplaced_fault
 from .._base.errors import DeviceFault, NonFiniteError
-from . import watching
+from . import settings
 from .plans import Form
 from .samples import Samples
 
@@ -118,7 +118,7 @@ def _public_function(record: Op) -> Callable[..., Any]:
     @functools.wraps(function)
     def public(*args: Any, **kwargs: Any) -> Any:
         try:
-            watcher = watching.watcher
+            watcher = settings.watcher
             return function(*args, **kwargs) if watcher is None else watcher(record, args, kwargs)
         except Exception as error:
             original = None if isinstance(error, DeviceFault) else fatal_error_behind(error)

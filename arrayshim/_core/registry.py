@@ -1,11 +1,10 @@
 """Loads backends on demand, and says why one cannot run."""
 
 import importlib
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, List, NamedTuple, Optional
 
 from .._base.errors import BackendUnavailable
 from .._base.interruptions import reraise_interruption, uninterrupted
-from .._base.pickles import pickled_in
 
 HOST_BACKENDS = ("numpy", "numba")
 GPU_BACKENDS = ("cupy", "numba_cuda")
@@ -22,7 +21,19 @@ _loaded: Dict[str, Any] = {}
 _lasting_failures: Dict[str, str] = {}  # in words: an exception would keep its caller's arrays alive
 
 
-@pickled_in("arrayshim._registry")
+class Choice(NamedTuple):
+    """The backend that would serve a call, and for each other backend the reason why it would not."""
+
+    backend: str
+    reasons: Dict[str, str]
+
+    def __str__(self) -> str:
+        return "\n".join([self.backend] + [f"  not {name}: {reason}" for name, reason in self.reasons.items()])
+
+
+Choice.__module__ = "arrayshim._which"  # what pickles will name
+
+
 def available_backends() -> List[str]:
     """List the backends that can run here.
 
@@ -42,7 +53,7 @@ def available_backends() -> List[str]:
 
 
 def why_unavailable(name: str) -> Optional[str]:
-    """The reason that the backend cannot run, or None if it can."""
+    """Return the reason that the backend cannot run, or None if it can."""
     try:
         load(name)
     except BackendUnavailable as error:
@@ -55,7 +66,7 @@ def is_loaded(name: str) -> bool:
 
 
 def load(name: str, *device_id: int) -> Any:
-    """The backend's class, once it has been seen to work: on that GPU if one is given, else on the current one."""
+    """Return the backend's class, once it has been seen to work on the given GPU, or else on the current one."""
     if name in _loaded:
         return _loaded[name]
     if name in _lasting_failures:
@@ -75,7 +86,7 @@ def load(name: str, *device_id: int) -> Any:
 
 
 def import_backend(name: str) -> Any:
-    """The backend's class, untried."""
+    """Return the backend's class without testing that it works."""
     if name == "numpy":  # the ops import it anyway, so a program that uses no other starts no thread
         return importlib.import_module(".._backends.numpy", __package__).BACKEND
     return uninterrupted(importlib.import_module, f".._backends.{name}", __package__).BACKEND

@@ -1,11 +1,10 @@
-"""The user's choice of backend for host arrays."""
+"""Holds what the user has set for every call: the backend for host arrays, and debug mode's hook."""
 
 import os
 import threading
 from contextlib import contextmanager
-from typing import Iterator, Optional
+from typing import Callable, Iterator, Optional
 
-from .._base.pickles import pickled_in
 from . import registry
 
 
@@ -15,9 +14,10 @@ class _ThreadChoice(threading.local):
 
 _thread_choice = _ThreadChoice()
 _process_choice: Optional[str] = None
+# Debug mode stands above the ops, and sets this. It is called in place of an op, with its record and its arguments.
+watcher: Optional[Callable[..., object]] = None
 
 
-@pickled_in("arrayshim._settings")
 def set_backend(name: str) -> None:
     """Choose the backend for host arrays, in every thread.
 
@@ -46,7 +46,6 @@ def set_backend(name: str) -> None:
     _process_choice = _checked(name, "set_backend")
 
 
-@pickled_in("arrayshim._settings")
 @contextmanager
 def use_backend(name: str) -> Iterator[None]:
     """Choose the backend for host arrays, in this thread and this ``with`` block.
@@ -82,14 +81,15 @@ def use_backend(name: str) -> Iterator[None]:
 
 
 def host_choice() -> str:
-    """The choice in force in this thread."""
+    """Return the choice that is in force in this thread."""
+    return _thread_choice.name or _process_choice or _choose_from_environment()
+
+
+def _choose_from_environment() -> str:
     global _process_choice
-    if _thread_choice.name is not None:
-        return _thread_choice.name
-    if _process_choice is None:
-        variable = os.environ.get("ARRAYSHIM_BACKEND", "").strip().lower()
-        default = _checked(variable or "auto", "ARRAYSHIM_BACKEND")
-        _process_choice = _process_choice or default  # another thread may have chosen while Numba was loading
+    variable = os.environ.get("ARRAYSHIM_BACKEND", "").strip().lower()
+    default = _checked(variable or "auto", "ARRAYSHIM_BACKEND")
+    _process_choice = _process_choice or default  # another thread may have chosen while Numba was loading
     return _process_choice
 
 

@@ -8,10 +8,10 @@ from .._interop.lazy import like_a_chunk
 from .._interop.refused import is_lazy
 from . import dispatch, registry
 from .call import Call, members_of
-from .choice import Choice
 from .convert import convert
 from .plans import Form, form_of
 from .records import OPS, Arguments, Op
+from .registry import Choice
 
 
 def explain_call(name: str, args: Sequence[Any], kwargs: Arguments) -> Choice:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Dict, Iterator, List, Optional, Tuple, Union
 
 from .._base.interruptions import ignoring
-from .._core import watching
+from .._core import settings as core_settings
 from .state import Settings, in_force, settings
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ def _enter(new: Settings) -> None:
     with _lock:
         in_force.append(new)
         if len(in_force) == 1:
-            watching.watcher = _watch
+            core_settings.watcher = _watch
             _owns_faulthandler = not faulthandler.is_enabled()
             if _owns_faulthandler:
                 with ignoring(AttributeError, OSError, RuntimeError, ValueError):  # a process with no standard error
@@ -125,7 +125,7 @@ def _leave(old: Settings, raised: Optional[BaseException]) -> None:
         if old.trace is not None and not any(each.trace is old.trace for each in in_force):
             old.trace.close(raised)
         if not in_force:
-            watching.watcher = None
+            core_settings.watcher = None
             if _owns_faulthandler:
                 faulthandler.disable()
             for attachment in _attachments:

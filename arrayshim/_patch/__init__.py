@@ -4,6 +4,5 @@ Nothing third-party is imported until the program imports it.
 """
 
 from .public import patch, patch_thinc, unpatch, unpatch_thinc
-from .state import is_on
 
-__all__ = ["is_on", "patch", "patch_thinc", "unpatch", "unpatch_thinc"]
+__all__ = ["patch", "patch_thinc", "unpatch", "unpatch_thinc"]

@@ -1,17 +1,15 @@
-"""The public functions that turn repairs on and off."""
+"""The public functions that turn repairs on and off.
+
+Each imports the repairs when it is called, so that a program which uses only the ops never loads them.
+"""
 
 from typing import Iterable, List, Optional, Tuple
 
-from .._base.pickles import pickled_in
-from . import state
-from .legacy_thinc.catalog import LEGACY_THINC
-from .old_code.periods import why_not_modules
 from .results import PatchReport, Report
 
 Names = Optional[Iterable[str]]
 
 
-@pickled_in("arrayshim._patch")
 def patch(
     *, only: Names = None, skip: Names = None, quiet: bool = False, old: Names = None, new: Names = None
 ) -> PatchReport:
@@ -49,6 +47,9 @@ def patch(
     6
     >>> arrayshim.unpatch()
     """
+    from . import state
+    from .old_code.periods import why_not_modules
+
     chosen, unwanted = _choice("patch", state.REPAIR_NAMES, only, skip)
     old, new = _as_list(old or ()), _as_list(new or ())
     refusal = why_not_modules(old, new)
@@ -57,7 +58,6 @@ def patch(
     return state.patch(chosen, unwanted, quiet, old, new)
 
 
-@pickled_in("arrayshim._patch")
 def unpatch() -> None:
     """Undo `patch` and `patch_thinc`: every name is as it was, and no repair waits any longer.
 
@@ -68,10 +68,11 @@ def unpatch() -> None:
     >>> report = arrayshim.patch(quiet=True)
     >>> arrayshim.unpatch()
     """
+    from . import state
+
     state.unpatch()
 
 
-@pickled_in("arrayshim._patch")
 def patch_thinc(*, only: Names = None, skip: Names = None, quiet: bool = False) -> Report:
     """Make legacy thinc (spaCy 2, Prodigy) right on any CuPy. Call it before or after importing spaCy.
 
@@ -103,11 +104,13 @@ def patch_thinc(*, only: Names = None, skip: Names = None, quiet: bool = False) 
     True
     >>> arrayshim.unpatch_thinc()
     """
+    from . import state
+    from .legacy_thinc.catalog import LEGACY_THINC
+
     chosen, _ = _choice("patch_thinc", LEGACY_THINC.names, only, skip)
     return state.patch_legacy_thinc(chosen, quiet)
 
 
-@pickled_in("arrayshim._patch")
 def unpatch_thinc() -> None:
     """Undo thinc's repairs, whichever function applied them. The other repairs of `patch` stay.
 
@@ -118,15 +121,19 @@ def unpatch_thinc() -> None:
     >>> report = arrayshim.patch_thinc(quiet=True)
     >>> arrayshim.unpatch_thinc()
     """
+    from . import state
+
     state.unpatch_thinc()
 
 
 def _choice(caller: str, known: List[str], only: Names, skip: Names) -> Tuple[List[str], List[str]]:
-    """The repairs to apply, and those that are expressly unwanted."""
+    """Return the repairs to apply, and those that are expressly unwanted."""
+    from .state import REPAIR_NAMES
+
     wanted, unwanted = _as_list(known if only is None else only), _as_list(skip or ())
     for name in wanted + unwanted:
         if name not in known:
-            elsewhere = ", or call arrayshim.patch(), which has that one" if name in state.REPAIR_NAMES else ""
+            elsewhere = ", or call arrayshim.patch(), which has that one" if name in REPAIR_NAMES else ""
             raise ValueError(f"{caller}: there is no repair named {name!r}. Choose from {', '.join(known)}{elsewhere}.")
     return [name for name in known if name in wanted and name not in unwanted], unwanted
 

@@ -1,16 +1,16 @@
-"""The reports that a program gets. They are defined with the package, as pickles name them."""
+"""The reports that a program gets."""
 
 from typing import Dict, Iterable, Optional
 
-from .._base.pickles import pickled_in
 from .._base.printable import printable
 from .engine.report import Outcome, counts, lines
 
 
-@pickled_in("arrayshim._patch.report")
 class PatchReport:
     """``repairs`` maps each repair's name to its ``status`` and ``reason``, and ``names`` each removed name that has
     been used to its successor. ``places`` has the file and line of each first use. ``summary`` is one line."""
+
+    __module__ = "arrayshim._patch.report"  # what pickles will name
 
     places: Dict[str, str] = {}  # noqa: RUF012  # a pickle may have none
 
@@ -32,9 +32,10 @@ class PatchReport:
         return "\n".join([self.summary, *lines({name: self.repairs[name] for name in repairs}), *heading, *used])
 
 
-@pickled_in("arrayshim._patch.report")
 class Report:
     """``repairs`` maps each repair's name to its ``status`` and ``reason``. ``thinc_version`` may be None."""
+
+    __module__ = "arrayshim._patch.report"  # what pickles will name
 
     def __init__(self, thinc_version: Optional[str], repairs: Dict[str, Outcome], untouched: str = "") -> None:
         self.thinc_version = thinc_version

@@ -7,7 +7,7 @@ import importlib
 import traceback
 from typing import Any, Callable, Dict, Iterator
 
-from ..._patch import is_on
+from ..._patch.state import is_on
 from ..facts import COMPUTE, FAILED, numbers
 
 Details = Iterator[Dict[str, Any]]

@@ -2,15 +2,15 @@
 
 from typing import Dict, Iterable, List, NamedTuple
 
-from ..._base.pickles import pickled_in
-
 APPLIED, WAITING, NOT_NEEDED, SKIPPED, FAILED = STATUSES = ("applied", "waiting", "not needed", "skipped", "failed")
 
 
-@pickled_in("arrayshim._patch.report")
 class Outcome(NamedTuple):
     status: str
     reason: str
+
+
+Outcome.__module__ = "arrayshim._patch.report"  # what pickles will name
 
 
 def counts(outcomes: Iterable[Outcome]) -> str:

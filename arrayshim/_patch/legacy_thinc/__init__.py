@@ -1,3 +1,1 @@
 """Repairs for thinc 6.12 to 7.4 and spaCy 2."""
-
-from . import errors  # noqa: F401
