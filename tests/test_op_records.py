@@ -9,7 +9,7 @@ import pytest
 import arrayshim
 from arrayshim import ops
 from arrayshim._backends.compiling import ACCOUNT
-from arrayshim._backends.interface import Backend, HostBackend
+from arrayshim._backends.interface import Backend
 from arrayshim._backends.numpy import NumpyBackend
 from arrayshim._core import registry
 from arrayshim._core.call import Call
@@ -115,11 +115,11 @@ def test_a_new_op_needs_only_its_record(declare, monkeypatch):
     assert messages[0]["ops"][-1] == "halve" and messages[1:] == [{"op": "halve"}, {}, {"result": ("ok", "")}]
 
 
-@pytest.mark.parametrize("primitive", sorted(HostBackend.__abstractmethods__))
+@pytest.mark.parametrize("primitive", sorted(Backend.__abstractmethods__))
 def test_a_host_backend_that_leaves_out_a_primitive_cannot_be_made(primitive):
-    others = {name: getattr(NumpyBackend, name) for name in HostBackend.__abstractmethods__ - {primitive}}
+    others = {name: getattr(NumpyBackend, name) for name in Backend.__abstractmethods__ - {primitive}}
     with pytest.raises(TypeError, match=primitive):
-        type("Incomplete", (HostBackend,), others)()
+        type("Incomplete", (Backend,), others)()
 
 
 def test_each_backend_is_held_to_the_interface(place):

@@ -18,8 +18,6 @@ TINY_BUDGETS = {
     "arrayshim.ops._norm_blocks._FEWEST_COLUMNS": 2,
     "arrayshim._backends.numpy.tiles._TILE_ELEMENTS": 256,
     "arrayshim._backends.numpy.tiles._FEWEST_COLUMNS": 4,
-    "arrayshim.ops._fast_paths.SMALL": 0,
-    "arrayshim.ops._fast_paths._LONGEST_VECTOR": 0,
 }
 TINY_BUDGET = {"spare_bytes": 256, "block_bytes": 128, "tile_bytes": 64, "tile_elements": 8, "batch_items": 2}
 # These give a small job the methods that the numpy backend has for large ones with wide rows.

@@ -293,32 +293,6 @@ class Backend(Generic[A], ABC):
         """
 
 
-class HostBackend(Backend[np.ndarray]):
-    """Adds the fast paths, which take the user's own arrays unchecked. At any doubt one declines, changing nothing."""
-
-    @abstractmethod
-    def try_fast_concatenate(self, arrays: Sequence[Any], pad: int, dtype: Optional[np.dtype]) -> Optional[np.ndarray]:
-        """``concatenate``, if the arrays fit together."""
-
-    @abstractmethod
-    def try_fast_scatter_add(self, table: np.ndarray, ids: np.ndarray, values: np.ndarray) -> bool:
-        """Whether it has added. The arrays are contiguous and aligned, and ``ids`` is a vector."""
-
-    @abstractmethod
-    def try_fast_sum_segments(
-        self, x: np.ndarray, lengths: np.ndarray, mean: bool, dtype: np.dtype
-    ) -> Optional[np.ndarray]:
-        """``sum_segments``, if the contiguous int64 ``lengths`` fit."""
-
-    @abstractmethod
-    def try_fast_max_segments(self, x: np.ndarray, lengths: np.ndarray) -> Optional[Tuple[np.ndarray, np.ndarray]]:
-        """``max_segments``, likewise."""
-
-    @abstractmethod
-    def short_norm(self, vector: np.ndarray) -> float:
-        """Of a contiguous float32 or float64 vector, or NaN: see ``certain_root``. NumPy's errors may be on."""
-
-
 def segment_starts(lengths: np.ndarray) -> np.ndarray:
     """Each segment's first row, followed by the number of rows."""
     starts = np.zeros(len(lengths) + 1, np.int64)

@@ -16,7 +16,6 @@ from .._base.overlap import overlapping_pair
 from .._core.call import Call
 from .._core.convert import convert
 from .._core.records import Arguments, FiniteCheck, Limit, Threshold, Traits, op
-from ._fast_paths import try_fast_clip
 from ._gradients import named_gradients
 from ._moduli import moduli_may_leave_range, retake_extreme_norms
 from ._types import ArrayLike
@@ -93,9 +92,6 @@ def clip_grad_norm(
         raise ValueError(
             f"{_OP}: norm_type must be above 0, not {p}. Use 2 for the usual norm, or inf for the largest."
         )
-    total = try_fast_clip(grads, limit) if p == 2 else None
-    if total is not None:
-        return total
     given = named_gradients(_OP, grads)
     if not given:
         return 0.0

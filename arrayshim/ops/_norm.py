@@ -15,8 +15,6 @@ from .._core.records import Arguments, Limit, Threshold, Traits, op
 from .._interop.lazy import checked_sample, lazy_norm
 from .._interop.refused import is_lazy
 from ._arguments import checked_axis
-from ._fast_gpu import try_gpu_norm
-from ._fast_paths import try_fast_norm, try_whole_norm
 from ._norm_blocks import extreme_sums, singular_norms, vector_norms
 from ._types import Array, ArrayLike
 
@@ -97,13 +95,6 @@ def norm(x: ArrayLike, ord: Union[float, str, None] = None, axis: Axis = None, k
     >>> ops.norm(np.full((2, 4), 1e30, "float32"), axis=1)
     array([2.e+30, 2.e+30], dtype=float32)
     """
-    result: Any = None
-    if ord is None and keepdims is False:
-        result = try_gpu_norm(x, axis) if type(x) is not np.ndarray else try_whole_norm(x) if axis is None else None
-    if result is None:
-        result = try_fast_norm(x, ord, axis, keepdims)
-    if result is not None:
-        return result
     if type(x) is not np.ndarray and is_lazy(x):
         return _lazy_norm(x, ord, axis, keepdims)
     return Call("norm", "x", x).run(_norm, x, ord, axis, keepdims)

@@ -13,8 +13,6 @@ from .._base.sizes import check_size
 from .._core.call import Call
 from .._core.records import FiniteCheck, Traits, op
 from ._arguments import checked_lengths, lengths_array
-from ._fast_gpu import try_gpu_max, try_gpu_sum
-from ._fast_paths import try_fast_max, try_fast_sum
 from ._rows import as_matrix, checked_rows, dtype_of_sums
 from ._types import Array, ArrayLike
 
@@ -125,14 +123,11 @@ def reduce_max(X: ArrayLike, lengths: ArrayLike) -> Tuple[Array, Array]:
     >>> which.tolist()
     [1, -1, 0]
     """
-    pooled: Any = (try_fast_max if type(X) is np.ndarray else try_gpu_max)(X, lengths)
-    return Call("reduce_max", "X", X).run(_max, X, lengths) if pooled is None else pooled
+    return Call("reduce_max", "X", X).run(_max, X, lengths)
 
 
 def _sum_or_mean(op: str, X: Any, lengths: Any, mean: bool) -> Any:
-    is_numpys = type(X) is np.ndarray
-    pooled = try_fast_sum(X, lengths, mean) if is_numpys else try_gpu_sum(X, lengths, mean)
-    return Call(op, "X", X).run(_sum, X, lengths, mean) if pooled is None else pooled
+    return Call(op, "X", X).run(_sum, X, lengths, mean)
 
 
 def _sum(call: Call, data: Any, given_lengths: Any, mean: bool) -> Any:

@@ -12,7 +12,6 @@ from .._core.call import Call, members_of
 from .._core.records import Traits, op
 from .._interop.host_data import SEQUENCES, apparent_shape
 from ._arguments import check_has_rows, checked_count, checked_dtype, checked_lengths, lengths_array
-from ._fast_paths import try_fast_flatten
 from ._types import Array, ArrayLike, DTypeLike
 
 _FEW_MEMBERS = 64  # for which the limit on each is enough
@@ -59,16 +58,11 @@ def flatten(X: Optional[Iterable[ArrayLike]], dtype: DTypeLike = None, pad: int 
         )
     wanted = None if dtype is None else checked_dtype("flatten", dtype)
     given = members_of("flatten", "X", X)
-    joined: Any = None
     if not given:
-        joined = np.zeros((0,) * ndim_if_empty, np.float32 if wanted is None else wanted)
-    elif given[0] is not X:
-        if len(given) > _FEW_MEMBERS and isinstance(given[0], SEQUENCES):
-            _check_lists_before_converting(given)
-        joined = try_fast_flatten(given, pad, wanted)
-    if joined is None:
-        joined = Call("flatten", "X[0]", given[0]).run(_flatten, given, given[0] is not X, wanted, pad)
-    return joined
+        return np.zeros((0,) * ndim_if_empty, np.float32 if wanted is None else wanted)
+    if given[0] is not X and len(given) > _FEW_MEMBERS and isinstance(given[0], SEQUENCES):
+        _check_lists_before_converting(given)
+    return Call("flatten", "X[0]", given[0]).run(_flatten, given, given[0] is not X, wanted, pad)
 
 
 @op(

@@ -16,8 +16,6 @@ from .._core.call import Call, on_host
 from .._core.records import Arguments, Cells, FiniteCheck, Traits, op
 from .._interop.host_data import cast_python_integers
 from ._arguments import check_has_rows
-from ._fast_gpu import try_gpu_scatter
-from ._fast_scatter import try_fast_scatter
 from ._grouped_indices import cells_in_groups, scatter_groups
 from ._groups import Groups, grouping_of_axis, rows_in_groups
 from ._indexing import index_items, select
@@ -84,8 +82,7 @@ def scatter_add(
     >>> ops.scatter_add(np.zeros(3), [0, 2, 0], [1.0, 2.0, 4.0])
     array([5., 0., 2.])
     """
-    if not try_fast_scatter(ADD, table, indices, values):
-        _run("scatter_add", ADD, table, indices, values, bool(deterministic))
+    _run("scatter_add", ADD, table, indices, values, bool(deterministic))
     return table
 
 
@@ -128,8 +125,7 @@ def scatter_max(
     >>> ops.scatter_max(np.zeros(3), [0, 2, 0], [1.0, -2.0, 4.0])
     array([4., 0., 0.])
     """
-    if not try_fast_scatter(MAX, table, indices, values):
-        _run("scatter_max", MAX, table, indices, values, bool(deterministic))
+    _run("scatter_max", MAX, table, indices, values, bool(deterministic))
     return table
 
 
@@ -172,14 +168,12 @@ def scatter_min(
     >>> ops.scatter_min(np.full(3, 3.0), [0, 2, 0], [1.0, 5.0, 2.0])
     array([1., 3., 3.])
     """
-    if not try_fast_scatter(MIN, table, indices, values):
-        _run("scatter_min", MIN, table, indices, values, bool(deterministic))
+    _run("scatter_min", MIN, table, indices, values, bool(deterministic))
     return table
 
 
 def _run(op: str, reducer: Reducer, table: Any, indices: Any, values: Any, deterministic: bool) -> None:
-    if not try_gpu_scatter(op, reducer, table, indices, values, deterministic):
-        Call(op, "table", table).run(_scatter, reducer, table, indices, values, deterministic)
+    Call(op, "table", table).run(_scatter, reducer, table, indices, values, deterministic)
 
 
 def _scatter(call: Call, reducer: Reducer, table: Any, indices: Any, values: Any, deterministic: bool) -> None:

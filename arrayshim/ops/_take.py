@@ -3,8 +3,6 @@
 import functools
 from typing import Any, Iterable, Optional, Tuple, Union
 
-import numpy as np
-
 from .._base.dtypes import native_dtype
 from .._base.errors import IndexTypeError
 from .._base.geometry import Shape, is_three_axes, product, shape_of, stored_bytes
@@ -12,8 +10,6 @@ from .._base.sizes import check_size
 from .._core.call import Call
 from .._core.records import Arguments, Cells, FiniteCheck, Traits, op
 from ._arguments import checked_axis
-from ._fast_gpu import try_gpu_take
-from ._fast_paths import try_fast_take
 from ._grouped_indices import cells_in_groups, take_groups
 from ._groups import Groups, grouping_of_axis
 from ._index_arrays import IndexArray, checked_ids, index_data
@@ -66,8 +62,7 @@ def take(a: ArrayLike, indices: Union[ArrayLike, Groups], axis: Optional[int] = 
     array([[2., 2., 1.],
            [4., 4., 3.]])
     """
-    taken = (try_fast_take if type(a) is np.ndarray else try_gpu_take)(a, indices, axis)
-    return Call("take", "a", a).run(_take, a, indices, axis) if taken is None else taken
+    return Call("take", "a", a).run(_take, a, indices, axis)
 
 
 def _take(call: Call, data: Any, indices: Any, axis: Optional[int]) -> Any:

@@ -34,7 +34,6 @@ class NumbaBackend(NumpyBackend):
 
     scatter = staticmethod(_scatter.scatter)
     scatter_scratch = staticmethod(_scatter.scatter_scratch)
-    try_fast_scatter_add = staticmethod(_scatter.try_fast_scatter_add)
 
     order_by_id = staticmethod(_groups.order_by_id)
     ordering_scratch = staticmethod(_groups.ordering_scratch)
@@ -51,12 +50,9 @@ class NumbaBackend(NumpyBackend):
     norms = staticmethod(_norm.norms)
     whole_norms = staticmethod(_norm.whole_norms)
     clip_pack = staticmethod(_packs.clip_pack)
-    short_norm = staticmethod(_norm.short_norm)
 
     sum_segments = staticmethod(_sums.sum_segments)
     max_segments = staticmethod(_segments.max_segments)
-    try_fast_sum_segments = staticmethod(_sums.try_fast_sum_segments)
-    try_fast_max_segments = staticmethod(_segments.try_fast_max_segments)
     place_rows = staticmethod(_segments.place_rows)
 
     eigh = staticmethod(_eigh.eigh)

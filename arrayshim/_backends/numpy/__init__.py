@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from ..interface import HostBackend
+from ..interface import Backend
 from . import arrays as _arrays
 from . import eigh as _eigh
-from . import euclidean as _euclidean
 from . import groups as _groups
 from . import indexing as _indexing
 from . import norm as _norm
@@ -16,7 +15,7 @@ from . import softmax as _softmax
 from . import sums as _sums
 
 
-class NumpyBackend(HostBackend):
+class NumpyBackend(Backend[np.ndarray]):
     name = "numpy"
 
     def probe(self) -> None:
@@ -30,7 +29,6 @@ class NumpyBackend(HostBackend):
     copy = staticmethod(_arrays.copy)
     assign = staticmethod(_arrays.assign)
     concatenate = staticmethod(_arrays.concatenate)
-    try_fast_concatenate = staticmethod(_packs.try_fast_concatenate)
 
     count_true = staticmethod(_indexing.count_true)
     nonzero = staticmethod(_indexing.nonzero)
@@ -64,21 +62,14 @@ class NumpyBackend(HostBackend):
     whole_norms = staticmethod(_norm.whole_norms)
     scale = staticmethod(_norm.scale)
     clip_pack = staticmethod(_packs.clip_pack)
-    short_norm = staticmethod(_euclidean.short_norm)
 
     sum_segments = staticmethod(_sums.sum_segments)
     max_segments = staticmethod(_segments.max_segments)
-    try_fast_sum_segments = staticmethod(_sums.try_fast_sum_segments)
-    try_fast_max_segments = staticmethod(_segments.try_fast_max_segments)
     repeat_rows = staticmethod(_segments.repeat_rows)
     check_which = staticmethod(_segments.check_which)
     place_rows = staticmethod(_segments.place_rows)
 
     eigh = staticmethod(_eigh.eigh)
-
-    def try_fast_scatter_add(self, table: np.ndarray, ids: np.ndarray, values: np.ndarray) -> bool:
-        """NumPy can do this no faster than by the usual way."""
-        return False
 
 
 BACKEND = NumpyBackend
