@@ -1,6 +1,6 @@
 """Joining a list of arrays by their rows, and splitting it again."""
 
-from typing import Any, Iterable, List, Optional
+from typing import Any, Iterable, List, Optional, cast
 
 import numpy as np
 
@@ -59,7 +59,7 @@ def flatten(X: Optional[Iterable[ArrayLike]], dtype: DTypeLike = None, pad: int 
     wanted = None if dtype is None else checked_dtype("flatten", dtype)
     given = members_of("flatten", "X", X)
     if not given:
-        return np.zeros((0,) * ndim_if_empty, np.float32 if wanted is None else wanted)
+        return cast(Array, np.zeros((0,) * ndim_if_empty, np.float32 if wanted is None else wanted))
     if given[0] is not X and len(given) > _FEW_MEMBERS and isinstance(given[0], SEQUENCES):
         _check_lists_before_converting(given)
     return Call("flatten", "X[0]", given[0]).run(_flatten, given, given[0] is not X, wanted, pad)
