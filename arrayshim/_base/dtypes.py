@@ -55,6 +55,7 @@ _ROWS = [
 ELEMENTS: Dict[int, Element] = {np.dtype(row[0]).num: _element(*row) for row in _ROWS}
 # C has two names for one size of integer, and each has a number of its own.
 ELEMENTS.update({each.num: ELEMENTS[np.dtype(each.name).num] for each in map(np.dtype, "iIlLqQ")})
+NATIVE_NUMBERS = frozenset(map(np.dtype, "?bBhHiIlLqQefdgFDG"))
 
 
 def real_dtype(dtype: np.dtype) -> np.dtype:

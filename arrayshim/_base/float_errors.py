@@ -3,7 +3,8 @@
 ``with numpy.errstate`` would leave them off for good if Ctrl-C came while it is entered or left.
 """
 
-from typing import Any, Callable, TypeVar
+from types import SimpleNamespace
+from typing import Any, Callable, TypeVar, cast
 
 import numpy
 
@@ -11,10 +12,17 @@ Result = TypeVar("Result")
 
 np: Any = numpy  # its functions for this differ by version
 
+
+class Context:
+    """The part of ``contextvars.Context`` that is used, as Python 3.6 has none."""
+
+    run: Callable[..., Any]
+
+
 if hasattr(np, "seterrobj"):  # NumPy 1 keeps the state for each thread
     _IGNORE_ALL = 0
 
-    def without_float_errors(function: Callable[..., Result], *arguments: Any) -> Result:
+    def _run_quietly(function: Callable[..., Result], *arguments: object) -> Result:
         before = np.geterrobj()
         ours = [before[0], _IGNORE_ALL, None]
         try:
@@ -27,7 +35,11 @@ if hasattr(np, "seterrobj"):  # NumPy 1 keeps the state for each thread
             raise
         return result
 
-    in_fast_path = without_float_errors
+    _QUIET = cast(Context, SimpleNamespace(run=_run_quietly))
+
+    def quiet_context() -> Context:
+        """Return a context in which to run one function."""
+        return _QUIET
 
 else:  # NumPy 2 keeps it in a context variable, so the caller's own context is never changed
     import contextvars  # noqa: TID251
@@ -36,10 +48,17 @@ else:  # NumPy 2 keeps it in a context variable, so the caller's own context is 
     _SWITCHED_OFF.run(np.seterr, all="ignore")
     _SETTINGS = list(_SWITCHED_OFF.items())  # to set these again takes a tenth of the time of ``errstate``
 
-    def without_float_errors(function: Callable[..., Result], *arguments: Any) -> Result:
+    def quiet_context() -> Context:
+        """Return a context in which to run one function."""
         context = contextvars.copy_context()
         for variable, value in _SETTINGS:
             context.run(variable.set, value)
-        return context.run(function, *arguments)
+        return context  # type: ignore[return-value]
 
-    in_fast_path = without_float_errors
+
+def without_float_errors(function: Callable[..., Result], *arguments: object) -> Result:
+    """Return ``function(*arguments)``."""
+    return quiet_context().run(function, *arguments)
+
+
+in_fast_path = without_float_errors

@@ -3,15 +3,16 @@
 from typing import Any, Callable, List, Optional, Sequence, Tuple, TypeVar
 
 import numpy as np
+from numpy import ndarray
 
 from .._backends.gpu import GpuBackend
 from .._backends.gpu.view import View
 from .._backends.interface import Array, Backend, Pack
 from .._backends.numpy import NUMPY
-from .._backends.numpy.arrays import is_writable, to_native, without_write_warning
-from .._base.dtypes import check_gpu_dtype, is_bfloat16, is_numeric, promoted
+from .._backends.numpy.arrays import is_carray, is_writable, to_native, without_write_warning
+from .._base.dtypes import NATIVE_NUMBERS, check_gpu_dtype, is_bfloat16, promoted
 from .._base.errors import BackendUnavailable
-from .._base.float_errors import without_float_errors
+from .._base.float_errors import quiet_context
 from .._base.geometry import address_of
 from .._base.overlap import overlaps_itself
 from .._base.sizes import IN_PARTS, check_size, checked_length
@@ -19,6 +20,7 @@ from .._interop import torch
 from .._interop.host_data import apparent_shape, as_host_array, common_shape
 from .._interop.kind import GpuKind
 from .._interop.kinds import FOREIGN_GPU, HOST, KIND_OF_BACKEND, first_leaf, kind_of
+from .._interop.numpy import PYTHON_DATA
 from . import dispatch, registry
 
 Result = TypeVar("Result")
@@ -32,13 +34,13 @@ class Call:
     memory: Backend[Any] = NUMPY  # for what only moves memory, where there is no choice to make
     _kind: Any = HOST
     _is_foreign = False
-    _changed_tensors: Tuple[Any, ...] = ()
+    _changed: Tuple[object, ...] = ()  # the arguments whose library is told that they have changed
 
     def __init__(self, op: str, name: str, first: Any, backend: Optional[str] = None) -> None:
         """Another library's GPU array is served by ``backend`` if that is a GPU's, and else by the first that can."""
         self.op = op
         self._first_name = name
-        if type(first) is np.ndarray:
+        if type(first) is ndarray:
             return
         first = first_leaf(first)
         kind: Any = kind_of(op, name, first)
@@ -50,14 +52,14 @@ class Call:
             self.gpu = gpu_for(self._kind, first)
         self.memory = self.gpu or NUMPY
 
-    def run(self, body: Callable[..., Result], *arguments: Any) -> Result:
-        """``body(self, *arguments)``, with the device current and NumPy's floating-point errors off."""
-        if self.gpu is not None:
-            result = without_float_errors(self.gpu.run, body, self, *arguments)
+    def run(self, body: Callable[..., Result], *arguments: object) -> Result:
+        """Return ``body(self, *arguments)``, called with the device current and NumPy's floating-point errors off."""
+        if self.gpu is None:
+            result = quiet_context().run(body, self, *arguments)
         else:
-            result = without_float_errors(body, self, *arguments)
-        for tensor in self._changed_tensors:
-            torch.mark_as_changed(tensor)
+            result = quiet_context().run(self.gpu.run, body, self, *arguments)
+        if self._changed:
+            torch.mark_as_changed(self._changed)
         return result
 
     @property
@@ -80,51 +82,52 @@ class Call:
         is_by_size = threshold is not None and not threshold.has_same_bits(arrays[0], options)
         return self.backend(refusal, sum([x.size for x in arrays]) if is_by_size else None)
 
-    def view(self, name: str, x: Any, widens_custom: bool = False) -> Any:
-        """An argument that must live with the first, never copied if it is an array."""
-        if type(x) is np.ndarray and self.gpu is None and is_numeric(x.dtype):
+    def view(self, name: str, x: object, widens_custom: bool = False) -> Array:
+        """Return an argument that must live with the first. It is never copied if it is an array."""
+        if type(x) is ndarray and x.dtype in NATIVE_NUMBERS and self.gpu is None:
             return x
-        return self._working_array(name, x, may_be_host=False, exact_integers=False, widens_custom=widens_custom)
+        return self._working_array(name, x, False, False, widens_custom)
 
-    def array(self, name: str, x: Any) -> Any:
-        """An argument that must live with the first, and is only read. On the host it is made native and aligned."""
-        return native(self.view(name, x))
+    def array(self, name: str, x: object) -> Array:
+        """Return an argument that must live with the first, and is only read. On the host it is native and aligned."""
+        if type(x) is ndarray and x.dtype in NATIVE_NUMBERS and x.flags.aligned and self.gpu is None:
+            return x
+        return native(self._working_array(name, x, False, False))
 
-    def auxiliary(self, name: str, x: Any, exact_integers: bool = True) -> Any:
-        """Indices, lengths or values, which stay a NumPy array if they are host data.
+    def auxiliary(self, name: str, x: object, exact_integers: bool = True) -> Array:
+        """Return indices, lengths or values, which stay a NumPy array if they are host data.
 
         With ``exact_integers``, Python integers that no dtype holds come back as an array of objects.
         """
-        if type(x) is np.ndarray and is_numeric(x.dtype):
-            return to_native(x)
-        return native(self._working_array(name, x, may_be_host=True, exact_integers=exact_integers))
+        if type(x) is ndarray and x.dtype in NATIVE_NUMBERS and x.flags.aligned:
+            return x
+        return native(self._working_array(name, x, True, exact_integers))
 
-    def target(self, name: str, x: Any) -> Any:
-        """An argument that the op changes in place."""
-        is_numpys = isinstance(x, np.ndarray)
-        if not is_numpys and torch.requires_grad(x):
-            raise ValueError(
-                f"{self.op}: {name} is changed in place, but it requires a gradient, and autograd does not see the "
-                "ops. To change its values all the same, pass its .detach()."
-            )
-        array = None if not is_numpys and HOST.recognises(x) else self.view(name, x)
+    def target(self, name: str, x: object) -> Array:
+        """Return an argument that the op changes in place."""
+        if type(x) is ndarray and x.dtype in NATIVE_NUMBERS and is_carray(x) and self.gpu is None:
+            return x
+        torch.check_may_change(self.op, name, x)
+        gpu = self.gpu
+        array: Array = None if isinstance(x, PYTHON_DATA) else self.view(name, x)
         # What another library converts anew each time is a copy, and a change to it would be lost.
-        is_converted = not is_numpys and isinstance(array, np.ndarray) and array.size and is_writable(array)
-        if array is None or (is_converted and address_of(array) != address_of(self.view(name, x))):
+        is_converted = isinstance(array, ndarray) and not (isinstance(x, ndarray) or torch.is_plain(x))
+        may_be_copy = is_converted and array.size and is_writable(array)
+        if array is None or (may_be_copy and address_of(array) != address_of(self.view(name, x))):
             raise TypeError(
                 f"{self.op}: {name} is changed in place, so it must be an array, not {type(x).__name__}. "
                 "Convert it with ops.asarray and keep the result."
             )
         if overlaps_itself(array):
             problem = "has elements that share memory, as after broadcasting. Pass a copy"
-        elif self.gpu is not None and self.gpu.is_read_only(array):
+        elif gpu is not None and gpu.is_read_only(array):
             problem = "is read-only. Pass a copy, as from ops.flatten([x]), and keep that"
-        elif self.gpu is None and not is_writable(array):
+        elif gpu is None and not is_writable(array):
             problem = "is read-only. Pass a copy, as from numpy.array(x), and keep that"
         else:
-            if not is_numpys and torch.is_tensor(x):
-                self._changed_tensors += (x,)
-            return array if self.gpu is not None else without_write_warning(array)
+            if torch.is_tensor(x):
+                self._changed += (x,)
+            return array if gpu is not None else without_write_warning(array)
         raise ValueError(f"{self.op}: {name} is changed in place, but it {problem}.")
 
     def pack(self, arrays: List[Any]) -> Optional[Pack]:

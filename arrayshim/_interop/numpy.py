@@ -13,10 +13,12 @@ from .._backends.numpy.packs import common_dtype
 from .._base.geometry import address_of
 from .kind import Kind
 
+PYTHON_DATA = (np.generic, list, tuple, int, float, complex)
+
 
 class NumpyKind(Kind):
     def recognises(self, x: Any) -> bool:
-        return isinstance(x, (np.ndarray, np.generic, list, tuple, int, float, complex))
+        return isinstance(x, (np.ndarray, *PYTHON_DATA))
 
     def pack(self, arrays: Sequence[Any]) -> Optional[Pack]:
         """Returns a Pack, or None if the arrays need checking one by one."""

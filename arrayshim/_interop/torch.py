@@ -1,7 +1,7 @@
 """What PyTorch's tensors need besides the usual protocols. They are then read as any host data or foreign GPU array."""
 
 import sys
-from typing import Any, Optional
+from typing import Any, Optional, Sequence
 
 import numpy as np
 
@@ -31,6 +31,11 @@ class UnreadableTensorKind(Kind):
 
 def is_tensor(x: Any) -> bool:
     return is_instance(x, "torch", "Tensor")
+
+
+def is_plain(x: object) -> bool:
+    """Return whether it is a tensor of no subclass, whose memory holds its values."""
+    return type(x) is getattr(sys.modules.get("torch"), "Tensor", None) and not is_lazily_negated(x)
 
 
 def requires_grad(x: Any) -> bool:
@@ -65,11 +70,21 @@ def current_stream(tensor: Any) -> int:
     return int(sys.modules["torch"].cuda.current_stream(tensor.device).cuda_stream)
 
 
-def mark_as_changed(tensor: Any) -> None:
-    """So that autograd refuses a backward pass which saved the old values. It can be told from PyTorch 2.1."""
+def check_may_change(op: str, name: str, x: object) -> None:
+    """Raise ValueError for an argument that autograd must see every change of."""
+    if requires_grad(x) and not isinstance(x, np.ndarray):
+        raise ValueError(
+            f"{op}: {name} is changed in place, but it requires a gradient, and autograd does not see the "
+            "ops. To change its values all the same, pass its .detach()."
+        )
+
+
+def mark_as_changed(tensors: Sequence[Any]) -> None:
+    """Make autograd refuse a backward pass which saved the old values. It can be told from PyTorch 2.1."""
     tell = getattr(getattr(sys.modules["torch"].autograd, "graph", None), "increment_version", None)
-    if tell is not None and not tensor.is_inference():
-        tell(tensor)
+    for tensor in tensors:
+        if tell is not None and not tensor.is_inference():
+            tell(tensor)
 
 
 def stands_for_gradient(x: Any) -> bool:

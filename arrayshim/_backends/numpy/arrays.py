@@ -53,8 +53,8 @@ def is_writable(x: np.ndarray) -> bool:
 
 
 def is_carray(x: np.ndarray) -> bool:
-    """Writable, aligned and C-contiguous."""
-    return x.flags.num & _CARRAY == _CARRAY
+    """Return whether it is aligned, C-contiguous, and writable with no warning."""
+    return x.flags.num & (_CARRAY | _WARNS_ON_WRITE) == _CARRAY
 
 
 def without_write_warning(x: np.ndarray) -> np.ndarray:
