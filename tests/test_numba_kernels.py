@@ -53,3 +53,45 @@ def test_a_kernel_that_raises_in_any_thread(needs, tmp_path, threads):
         print(raised, out.all())
     """
     assert output_of(code, ARRAYSHIM_NUM_THREADS=threads, NUMBA_CACHE_DIR=str(tmp_path)) == "39 True"
+
+
+HALVES = """
+    import numpy as np
+    from arrayshim._backends.numba.kernel import Kernel
+    from arrayshim._backends.numba.memory import load, store
+
+    @Kernel
+    def _cast(in_lanes, one_by_one, x, part, parts):
+        for i in range(0, len(x), 16):
+            store(in_lanes, i, load(x, i, 16, x.dtype))
+        for i in range(len(x)):
+            one_by_one[i] = x[i]
+
+    def bits(x):
+        quiet = 1 << (np.finfo(x.dtype).nmant - 1)  # a processor sets this in any NaN that it converts
+        return x.view(f"u{x.itemsize}") | (np.isnan(x) * quiet).astype(f"u{x.itemsize}")
+
+    def count_wrong(x, dtype):
+        results = np.empty((2, len(x)), dtype)
+        _cast(1, list(results), x)
+        return int((bits(results) != bits(x.astype(dtype))).sum())
+
+    np.seterr(all="ignore")
+    halves = np.arange(2**16).astype("uint16").view("float16")
+    wrong = [count_wrong(halves, "float32"), count_wrong(halves, "float64")]
+    for dtype in ("float32", "float64"):
+        exact = halves.astype(dtype)
+        ties = (exact + np.where(np.isinf(np.roll(exact, -1)), np.sign(exact) * 2**16, np.roll(exact, -1))) / 2
+        noise = np.frombuffer(np.random.RandomState(0).bytes(2**18), dtype)
+        x = np.concatenate([exact, ties, np.nextafter(ties, ties * 2), np.nextafter(ties, ties * 0), noise])
+        wrong.append(count_wrong(x.astype(dtype), "float16"))
+    print(wrong)
+"""
+
+
+@pytest.mark.parametrize(
+    "processor", [{}, {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}], ids=["own", "plain"]
+)
+def test_float16_is_widened_and_rounded_as_by_numpy(needs, processor):
+    needs("numba")
+    assert output_of(HALVES, **processor) == "[0, 0, 0, 0]"

@@ -10,6 +10,7 @@ import numpy as np
 
 BFLOAT16 = np.dtype([("bfloat16", np.uint16)])  # stands for DLPack's, which NumPy lacks
 INT64, FLOAT32, FLOAT64 = map(np.dtype, (np.int64, np.float32, np.float64))
+_HALF_FRACTIONS = {"float16": 10}
 
 
 class Element(NamedTuple):
@@ -21,6 +22,7 @@ class Element(NamedTuple):
     total: np.dtype  # in which a long sum or a norm is kept
     inexact: np.dtype  # of a mean or an eigenvector
     in_numba: bool
+    half_fraction: int  # for a float of 16 bits, which Numba's kernels take as a ``Half``: its fraction's bits. Else 0
     on_gpu: bool
     code: int  # for the GPU kernels that take any dtype: the kind times 32, plus the item size
     in_c: Optional[Tuple[str, str]]  # for those compiled for one: the names of ``stored`` and ``term`` in CUDA C
@@ -30,7 +32,8 @@ def _element(name: str, term: str, in_c: Optional[Tuple[str, str]], in_numba: bo
     dtype = np.dtype(name)
     real = np.dtype(dtype.char.lower()) if dtype.kind == "c" else dtype
     inexact, code = dtype if dtype.kind in "fc" else FLOAT64, "biufc".index(dtype.kind) * 32 + dtype.itemsize
-    return Element(dtype, real, np.dtype(term), np.promote_types(dtype, FLOAT64), inexact, in_numba, on_gpu, code, in_c)
+    total, half_fraction = np.promote_types(dtype, FLOAT64), _HALF_FRACTIONS.get(name, 0)
+    return Element(dtype, real, np.dtype(term), total, inexact, in_numba, half_fraction, on_gpu, code, in_c)
 
 
 # The dtype, its term, their names in CUDA C, and whether Numba and the GPUs have it.

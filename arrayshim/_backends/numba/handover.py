@@ -45,6 +45,16 @@ def borrow(typing: Any, location: Any, like: Any) -> Any:
 
 
 @intrinsic
+def as_integer(typing: Any, result: Any) -> Any:
+    """Return what a kernel has returned, with 0 for None."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return ir.IntType(64)(0) if result == types.none else context.cast(builder, values[0], result, types.int64)
+
+    return types.int64(result), emit
+
+
+@intrinsic
 def yield_core(typing: Any) -> Any:
     """Lets a thread that is waiting for this core have it. With none, it returns within a microsecond."""
 

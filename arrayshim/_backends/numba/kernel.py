@@ -3,18 +3,22 @@
 import re
 from time import perf_counter
 from types import FunctionType
-from typing import Any, Callable, Dict, Sequence, Tuple, TypeVar
+from typing import Any, Callable, Dict, Optional, Sequence, Tuple, TypeVar
 
 import numba
 import numpy as np
+from numba._dispatcher import compute_fingerprint
 from numba.core.compiler_lock import global_compiler_lock
 
+from ..._base.dtypes import ELEMENTS
 from ..._base.errors import BackendUnavailable
 from ..._base.interruptions import ignoring, reraise_interruption
 from ..compiling import ACCOUNT, NotCompiled, may_compile
 from ..numba_compiler import run_compiler
 from . import threads
 from .cache import attach_cache, is_cached, unique_name
+from .halves import Half
+from .threads import ALONE, NO_JOB
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -77,7 +81,9 @@ def _compile(name: str, function: FunctionType, signature: Tuple[Any, ...], is_a
 
 
 def array_type(dtype: np.dtype, ndim: int, layout: str = "C", readonly: bool = True) -> Any:
-    return numba.types.Array(numba.from_dtype(dtype), ndim, layout, readonly=readonly)
+    fraction_bits = ELEMENTS[dtype.num].half_fraction
+    element = Half(fraction_bits) if fraction_bits else numba.from_dtype(dtype)
+    return numba.types.Array(element, ndim, layout, readonly=readonly)
 
 
 class Kernel:
@@ -87,26 +93,32 @@ class Kernel:
     dtypes: every array contiguous, or any strides.
     """
 
-    def __init__(self, function: Callable[..., None]) -> None:
+    def __init__(self, function: Callable[..., Optional[int]]) -> None:
         self.work = helper(function)
-        self._compiled: Dict[Tuple[Any, ...], Tuple[Callable[..., None], Tuple[Any, ...]]] = {}
+        self._compiled: Dict[object, Tuple[threads.Take, Tuple[Any, ...]]] = {}
 
-    def __call__(self, parts: int, outputs: Sequence[np.ndarray], *inputs: Any) -> None:
+    def __call__(self, parts: int, outputs: Sequence[np.ndarray], *inputs: Any) -> int:
+        """Run all the parts. If there is only one and the function returns an integer, return that."""
         arguments = (*outputs, *inputs)
-        key = tuple([(x.dtype, x.flags.c_contiguous) if isinstance(x, np.ndarray) else type(x) for x in arguments])
+        try:
+            key = compute_fingerprint(arguments)  # of the types, as Numba's own dispatcher takes it
+        except NotImplementedError:  # for a dtype that Numba lacks
+            key = tuple([(x.dtype, x.flags.c_contiguous) if isinstance(x, np.ndarray) else type(x) for x in arguments])
         known = self._compiled.get(key)
         if known is None:
             known = self._compiled[key] = self._prepare(arguments, len(outputs))
+        if parts == 1:
+            return known[0](NO_JOB, NO_JOB, 1, ALONE, arguments)
         threads.run_in_parts(known[0], arguments, known[1], parts)
+        return 0
 
-    def _prepare(self, arguments: Tuple[Any, ...], outputs: int) -> Tuple[Callable[..., None], Tuple[Any, ...]]:
-        """Also gives blank arguments of the same types."""
+    def _prepare(self, arguments: Tuple[Any, ...], outputs: int) -> Tuple[threads.Take, Tuple[Any, ...]]:
+        """Return the compiled ``take_parts`` for these arguments, and blank arguments of the same types."""
         layout = "C" if all(x.flags.c_contiguous for x in arguments if isinstance(x, np.ndarray)) else "A"
         types = [
             array_type(x.dtype, x.ndim, layout, at >= outputs) if isinstance(x, np.ndarray) else _SCALAR_TYPES[type(x)]
             for at, x in enumerate(arguments)
         ]
         blanks = [np.empty((0,) * x.ndim, x.dtype) if isinstance(x, np.ndarray) else x for x in arguments]
-        return compiled(threads.take_parts, (*threads.SIGNATURE, numba.types.Tuple(types)), work=self.work), tuple(
-            blanks
-        )
+        signature = (*threads.SIGNATURE, numba.types.Tuple(types))
+        return compiled(threads.take_parts, signature, work=self.work), tuple(blanks)

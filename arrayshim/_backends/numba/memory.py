@@ -10,6 +10,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
+from .halves import Half, computed_in, rounded, widened
 from .lanes import Lanes, call_llvm, spread
 
 CACHE_LINE = 64
@@ -37,6 +38,10 @@ def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index_type
 
 
 def _converted(context: Any, builder: Any, vector: Any, source: Lanes, dtype: Any) -> Any:
+    if isinstance(source.dtype, Half):
+        vector, source = widened(context, builder, vector, source.dtype), Lanes(types.float32, source.count)
+    if isinstance(dtype, Half):
+        return rounded(builder, vector, source.dtype, dtype)
     target, (old, new) = context.get_value_type(Lanes(dtype, source.count)), (source.dtype.bitwidth, dtype.bitwidth)
     if isinstance(source.dtype, types.Float):
         return vector if old == new else (builder.fpext if old < new else builder.fptrunc)(vector, target)
@@ -47,15 +52,15 @@ def _converted(context: Any, builder: Any, vector: Any, source: Lanes, dtype: An
 
 @_with_constant_count
 def load(typing: Any, array: Any, index: Any, count: Any, dtype: Any) -> Any:
-    """A constant ``count`` of adjacent elements, widened to ``dtype``."""
-    stored = Lanes(array.dtype, count.literal_value)
+    """Load a constant ``count`` of adjacent elements, converted to ``dtype``, or to float32 if that is a ``Half``."""
+    stored, loaded = Lanes(array.dtype, count.literal_value), computed_in(dtype.dtype)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointer = _pointer(context, builder, array, values[0], index, values[1])
         vector = builder.load(builder.bitcast(pointer, context.get_value_type(stored).as_pointer()), align=1)
-        return _converted(context, builder, vector, stored, dtype.dtype)
+        return _converted(context, builder, vector, stored, loaded)
 
-    return Lanes(dtype.dtype, stored.count)(array, index, count, dtype), emit
+    return Lanes(loaded, stored.count)(array, index, count, dtype), emit
 
 
 @intrinsic
@@ -80,7 +85,7 @@ def filled(typing: Any, value: Any, count: Any) -> Any:
 @intrinsic
 def as_total(typing: Any, value: Any) -> Any:
     """Widen a float to float64. An integer stays as it is, so that one kernel adds both."""
-    wide = types.float64 if isinstance(value, types.Float) else value
+    wide = types.float64 if isinstance(value, (types.Float, Half)) else value
     return wide(value), lambda context, builder, _, values: context.cast(builder, values[0], value, wide)
 
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from ..._base.cores import usable_cores
 from . import pool
-from .handover import LENT_WORDS, borrow, lend, sleep, yield_core
+from .handover import LENT_WORDS, as_integer, borrow, lend, sleep, yield_core
 from .memory import address, fetch_and_add
 
 THREADS_VARIABLE = "ARRAYSHIM_NUM_THREADS"
@@ -29,11 +29,14 @@ _SPINS_PER_YIELD = 256
 _MOST_SLEEPS = 1000  # that a worker waits for a job to begin
 _CLAIMED, _FINISHED, _HAS_BEGUN, _NUMBER, _IS_CROWDED = range(5)  # the fields of a job
 _ARGUMENTS = 8  # and, in the next cache line, the caller's arguments
+ALONE, _CALLER, _WORKER = range(3)  # a thread's role. One that is alone needs no job
+_HAS_FAILED = 4  # added to the role of a thread whose part has raised
 
-# Of take_parts, up to the arguments.
-SIGNATURE = (numba.int64[::1], numba.int64, numba.int64[::1], numba.boolean, numba.boolean)
+Take = Callable[[np.ndarray, np.ndarray, int, int, Tuple[Any, ...]], int]  # a compiled take_parts
+SIGNATURE = (numba.int64[::1], numba.int64[::1], numba.int64, numba.int64)  # of take_parts, up to the arguments
 
 _job_counter = np.zeros(1, np.int64)
+NO_JOB = np.zeros(0, np.int64)
 
 work: Any = None  # in each kernel's own copy of take_parts, that kernel
 
@@ -68,70 +71,81 @@ def _pause(waited: int) -> None:
         yield_core()
 
 
-def take_parts(
-    job: np.ndarray, parts: int, job_counter: np.ndarray, is_caller: bool, has_failed: bool, arguments: Tuple[Any, ...]
-) -> None:
-    """Compiled around each kernel. Does parts until none is left. A worker's own ``arguments`` give only the types.
-
-    A thread whose part has raised comes back with ``has_failed``, so that the job still ends.
-    """
-    if has_failed:
-        fetch_and_add(job, _FINISHED, 1)
-    elif is_caller:
-        job[_NUMBER] = fetch_and_add(job_counter, 0, 1) + 1 if parts > 1 else 0
-        lend(arguments, address(job, _ARGUMENTS))
-        fetch_and_add(job, _HAS_BEGUN, 1)
+@numba.njit(_nrt=False, no_cpython_wrapper=True)
+def _claim(job: np.ndarray, counter: np.ndarray, parts: int, role: int, has_finished_one: bool) -> int:
+    """Return the next part of the job. With none left, wait as the role asks, and return ``parts``."""
     waited = 0
+    if has_finished_one:
+        fetch_and_add(job, _FINISHED, 1)
+    elif role == _CALLER:
+        job[_NUMBER] = fetch_and_add(counter, 0, 1) + 1
+        fetch_and_add(job, _HAS_BEGUN, 1)
     while not fetch_and_add(job, _HAS_BEGUN, 0):
         waited += 1
         if waited > _MOST_SPINS + _MOST_SLEEPS:  # the caller was interrupted
-            return
+            return parts
         _pause(waited)
-    while True:
-        part = fetch_and_add(job, _CLAIMED, 1)
-        if part >= parts:
-            break
-        work(*borrow(address(job, _ARGUMENTS), arguments), part, parts)
-        fetch_and_add(job, _FINISHED, 1)
-    waited = 0
-    if is_caller:
+    part, waited = fetch_and_add(job, _CLAIMED, 1), 0
+    if part < parts:
+        return part
+    if role == _CALLER:
         while fetch_and_add(job, _FINISHED, 0) < parts:
             waited += 1
             _pause(waited)
     elif not job[_IS_CROWDED]:
         # It lingers for the next job: a worker that has gone to sleep would wake too late for a short one.
-        while waited < _MOST_SPINS and fetch_and_add(job_counter, 0, 0) == job[_NUMBER]:
+        while waited < _MOST_SPINS and fetch_and_add(counter, 0, 0) == job[_NUMBER]:
             waited += 1
             _pause(waited)
+    return parts
 
 
-def run_in_parts(take: Callable[..., None], arguments: Tuple[Any, ...], blanks: Tuple[Any, ...], parts: int) -> None:
-    """``blanks`` are of the arguments' types, and hold none of the user's memory. Raises what a part raised."""
+def take_parts(job: np.ndarray, counter: np.ndarray, parts: int, role: int, arguments: Tuple[Any, ...]) -> int:
+    """Do parts until none is left. It is compiled around each kernel. A worker's ``arguments`` give only the types.
+
+    A thread whose part has raised comes back with ``_HAS_FAILED``, so that the job still ends.
+    """
+    lent, has_finished_one = address(job, _ARGUMENTS), role >= _HAS_FAILED
+    if role == _CALLER:
+        lend(arguments, lent)
+    while True:
+        part = 0 if role == ALONE else _claim(job, counter, parts, role & ~_HAS_FAILED, has_finished_one)
+        if part == parts:
+            return 0
+        own = arguments if role == ALONE else borrow(lent, arguments)
+        result, has_finished_one = work(*own, part, parts), True
+        if role == ALONE:
+            return as_integer(result)
+
+
+def run_in_parts(take: Take, arguments: Tuple[Any, ...], blanks: Tuple[Any, ...], parts: int) -> None:
+    """Run a job with the workers' help, and raise what a part raised.
+
+    ``blanks`` are of the arguments' types, and hold none of the user's memory.
+    """
     job = np.zeros(_ARGUMENTS + LENT_WORDS, np.int64)
     errors: List[Exception] = []
-    if parts > 1:
-        threads, running = thread_counts()
-        woken = max(running, parts // _PARTS_PER_THREAD)  # only a long job repays the waking of the rest
-        job[_IS_CROWDED] = woken > running
-        pool.offer(
-            functools.partial(_take_all, take, job, parts, False, blanks, errors), min(parts, threads) - 1, woken - 1
-        )
-    _take_all(take, job, parts, True, arguments, errors)
+    threads, running = thread_counts()
+    woken = max(running, parts // _PARTS_PER_THREAD)  # only a long job repays the waking of the rest
+    job[_IS_CROWDED] = woken > running
+    take_all = functools.partial(_take_all, take, job, parts, errors)
+    pool.offer(functools.partial(take_all, _WORKER, blanks), min(parts, threads) - 1, woken - 1)
+    take_all(_CALLER, arguments)
     if errors:
         del errors[1:]
         raise errors.pop()  # popped, as a worker keeps the list, and a traceback the user's arrays
 
 
 def _take_all(
-    take: Callable[..., None], job: np.ndarray, parts: int, is_caller: bool, arguments: Tuple[Any, ...],
-    errors: List[Exception],
-) -> None:  # fmt: skip
-    has_failed = False
+    take: Take, job: np.ndarray, parts: int, errors: List[Exception], role: int, arguments: Tuple[Any, ...]
+) -> None:
+    failure = 0
     while True:
         try:
-            return take(job, parts, _job_counter, is_caller, has_failed, arguments)
+            take(job, _job_counter, parts, role + failure, arguments)
+            return
         except Exception as error:
-            if is_caller and not (job[_HAS_BEGUN] and job[_FINISHED] < parts):  # not a part's, but a signal's
+            if role == _CALLER and not (job[_HAS_BEGUN] and job[_FINISHED] < parts):  # not a part's, but a signal's
                 raise
             errors.append(error)
-            has_failed = True
+            failure = _HAS_FAILED
