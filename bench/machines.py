@@ -17,7 +17,7 @@ Call = Callable[[], Any]
 
 
 class Cpu:
-    backends = ("numba", "numpy")
+    backends = ("auto", "numba", "numpy")
     peers = ("numpy", "scipy", "thinc", "torch", "jax", "numpy_groupies")
     rest = 0.03  # seconds between turns, for the last contender's spinning threads to go to sleep
 

@@ -19,6 +19,7 @@ class Pair(NamedTuple):
     ours: Callable[[], Any]
     numpys: Callable[[], Any]
     is_careful_sum: bool = False  # a Euclidean norm or an ordered sum, whose accuracy or order NumPy pays more for
+    has_same_bits: bool = True  # on both host backends, so that ``auto`` is free to switch
 
 
 def numbers(shape: Tuple[int, ...], dtype: str = "float32") -> np.ndarray:
@@ -31,7 +32,7 @@ def integers(low: int, high: int, *shape: int) -> np.ndarray:
 
 
 def arrays(shape: Tuple[int, ...], dtypes: Tuple[str, ...]) -> Iterator[Tuple[str, np.ndarray]]:
-    """Each dtype in C order, and the first in the other layouts."""
+    """Yield each dtype in C order, and the first in the other layouts."""
     others = [(dtypes[0], layout) for layout in LAYOUTS if layout and (len(shape) > 1 or layout != "Fortran")]
     for dtype, layout in [(dtype, "") for dtype in dtypes] + others:
         yield f"{'x'.join(map(str, shape))} {dtype} {layout}".strip(), LAYOUTS[layout](numbers(shape, dtype))
@@ -53,6 +54,8 @@ def scatters(size: int) -> Iterator[Pair]:
             rows = max(2, shape[0] // 10)
             for name, values in arrays(shape, dtypes):
                 yield pair(name, np.zeros_like(values[:rows]), integers(0, rows, shape[0]), values)
+        for name, values in arrays((size // 64 + 1, 64), FLOATS):
+            yield pair(name, np.zeros_like(values), integers(0, len(values), len(values)), values)
         rows, values = max(2, size // 10), numbers((size,))
         ids, table, side = integers(0, rows, size), np.zeros(rows, "float32"), math.ceil(size**0.5)
         yield pair(f"{size}, some negative ids", table, integers(-rows, rows, size), values)
@@ -91,7 +94,10 @@ def takes(size: int) -> Iterator[Pair]:
 def norms(size: int) -> Iterator[Pair]:
     def pair(name: str, x: np.ndarray, ord: Any = None, axis: Any = None) -> Pair:
         calls = (partial(norm, x, ord, axis) for norm in (ops.norm, np.linalg.norm))
-        return Pair(f"norm {name}, ord {ord}, axis {axis}", *calls, ord is None)
+        is_of_vectors = np.ndim(x) == 1 or isinstance(axis, int)
+        is_exact = ord in (0, math.inf, -math.inf) and not np.iscomplexobj(x)
+        has_same_bits = ord is None or (is_of_vectors and (ord == 1 or is_exact))
+        return Pair(f"norm {name}, ord {ord}, axis {axis}", *calls, ord is None, has_same_bits)
 
     for shape in row_shapes(size):
         for name, x in arrays(shape, NUMBERS):
@@ -159,6 +165,28 @@ def poolings(size: int) -> Iterator[Pair]:
                     yield Pair(f"{op.__name__} {name}", partial(op, *arguments), theirs)
 
 
+def segments(size: int) -> Iterator[Pair]:
+    def reduced(ufunc: np.ufunc, start: float, x: np.ndarray, ids: np.ndarray, count: int) -> np.ndarray:
+        table = np.full((count, *x.shape[1:]), start, x.dtype)
+        ufunc.at(table, ids, x)
+        return table
+
+    def softmax(x: np.ndarray, ids: np.ndarray, count: int) -> np.ndarray:
+        terms = np.exp(x - maxes(x, ids, count)[ids])
+        return terms / sums(terms, ids, count)[ids]
+
+    sums, maxes = partial(reduced, np.add, 0), partial(reduced, np.maximum, -np.inf)
+    for shape in [*row_shapes(size), (size // 64 + 1, 64)]:
+        for count in sorted({max(2, shape[0] // rows) for rows in (5, 1000)}):
+            ids = integers(0, count, shape[0])
+            for name, x in arrays(shape, FLOATS):
+                for op, theirs in [(ops.segment_sum, sums), (ops.segment_max, maxes), (ops.segment_softmax, softmax)]:
+                    calls = partial(op, x, ids, count), partial(theirs, x, ids, count)
+                    yield Pair(f"{op.__name__} {name}, {count} groups", *calls, theirs is not maxes)
+            x, name = numbers(shape), f"segment_sum {'x'.join(map(str, shape))} float32, a Groups of {count}"
+            yield Pair(name, partial(ops.segment_sum, x, ops.group(ids, count)), partial(sums, x, ids, count), True)
+
+
 def ragged(size: int) -> Iterator[Pair]:
     for count in sorted({2, max(2, size // 200)}):
         for name, x in arrays((size // 4, 4), FLOATS[:1]):
@@ -188,11 +216,13 @@ def casts(size: int) -> Iterator[Pair]:
 
 
 def eigenproblems(size: int) -> Iterator[Pair]:
-    for n in (2, 3, 8, 32, 60):
-        count = size // (20 * n * n)
+    for n, count in [*((n, size // (20 * n * n)) for n in (2, 3, 8, 32, 60)), (8, size // 200 or 2)]:
         for name, a in arrays((count, n, n) if count else (n, n), ("float64", "float32", "complex128")):
             for op in ("eigh", "eigvalsh") if count or size < 1000 else ():
-                yield Pair(f"{op} {name}", partial(getattr(ops, op), a), partial(getattr(np.linalg, op), a))
+                calls = partial(getattr(ops, op), a), partial(getattr(np.linalg, op), a)
+                yield Pair(f"{op} {name}", *calls, has_same_bits=count >= 1000 and n <= 8)
 
 
-FAMILIES = {each.__name__: each for each in (scatters, takes, norms, clips, poolings, ragged, casts, eigenproblems)}
+FAMILIES = {
+    each.__name__: each for each in (scatters, takes, norms, clips, poolings, segments, ragged, casts, eigenproblems)
+}

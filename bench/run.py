@@ -4,6 +4,7 @@ import argparse
 import importlib
 import inspect
 import json
+import math
 import platform
 import sys
 import timeit
@@ -13,14 +14,15 @@ from types import ModuleType
 from typing import Any, Dict, Iterable, List, Tuple
 
 import numpy as np
+from long_run import SHARE_OF_NUMBAS_SPEED
 from machines import Cpu, Gpu
 from measure import Machine, measure
 from workloads import Variant, Workload, workloads
 
 from arrayshim import ops
 
-COLUMNS = ("workload", "fastest peer", "its time", "ratio", "goal", "other backend", "bandwidth", "peak memory")
-GPU_COLUMNS = ("data", "its kernels", "our kernels")
+CPU_COLUMNS = ("default settings after a long run", "numba", "numpy", "goal", "default against numba")
+GPU_COLUMNS = ("ratio", "goal", "other backend", "data", "its kernels", "our kernels")
 BANDWIDTH_BYTES = 1 << 29  # well beyond any cache
 
 
@@ -55,37 +57,54 @@ def installed(names: Iterable[str]) -> Dict[str, ModuleType]:
 
 
 def row_for(workload: Workload, machine: Machine, peers: Dict[str, ModuleType], turns: int) -> Dict[str, Any]:
+    """Measure a workload. The row's ``ratio`` is that of the backend which its goal is for."""
     on_cpu = isinstance(machine, Cpu)
-    backends = [workload.backend] if on_cpu and workload.backend != "numba" else list(machine.backends)
+    judged = workload.backend if on_cpu else machine.backends[0]
+    backends = [judged, *(backend for backend in machine.backends if backend != judged)]
     if on_cpu and workload.only_peer:
-        peers = {name: peer for name, peer in peers.items() if name == workload.only_peer}
+        peers = {workload.only_peer: peers[workload.only_peer]}
     row = {"workload": workload.name, **measure(workload, machine, backends, peers, turns)}
     seconds = row["seconds"]
     peer = min((name for name in seconds if name in peers), key=seconds.get, default=None)
     backends = [backend for backend in backends if f"arrayshim {backend}" in seconds]
-    ratios = [seconds[peer] / seconds[f"arrayshim {backend}"] for backend in backends] if peer else [None]
-    row.update(peer=peer, ratio=ratios[0], other_ratios=dict(zip(backends[1:], ratios[1:])))
-    row.update(goal=workload.cpu_goal if on_cpu else workload.gpu_goal)
-    row.update(bytes_per_second=row["input_bytes"] / seconds[f"arrayshim {backends[0]}"])
+    ratios = {backend: seconds[peer] / seconds[f"arrayshim {backend}"] for backend in backends} if peer else {}
+    row.update(peer=peer, judged=judged, ratio=ratios.get(judged), ratios=ratios)
+    row.update(goal=workload.cpu_goal if on_cpu else workload.gpu_goal, has_same_bits=workload.has_same_bits)
+    row.update(bytes_per_second=row["input_bytes"] / seconds[f"arrayshim {judged}"])
     return row
 
 
-def cells(row: Dict[str, Any], bandwidth: float) -> Iterable[str]:
-    yield from (row["workload"], row["peer"], f"{row['seconds'][row['peer']] * 1e3:.3g} ms", f"{row['ratio']:.2f}")
-    yield "" if row["goal"] is None else f"{row['goal']:g}" + (", missed" if row["ratio"] < row["goal"] else "")
-    yield ", ".join(f"{backend} {ratio:.2f}" for backend, ratio in row["other_ratios"].items())
+def cells(row: Dict[str, Any], bandwidth: float, on_gpu: bool) -> Iterable[str]:
+    yield from (row["workload"], row["peer"], f"{row['seconds'][row['peer']] * 1e3:.3g} ms")
+    yield from gpu_cells(row) if on_gpu else cpu_cells(row)
     yield "" if row["workload"].startswith("unflatten") else f"{row['bytes_per_second'] / bandwidth:.0%}"
     yield f"{row['peak_bytes'] / row['input_bytes']:.2f}"
 
 
+def goal_cell(row: Dict[str, Any]) -> str:
+    if not row["goal"]:
+        return ""
+    return f"{row['goal']:g}" + " on numpy" * (row["judged"] == "numpy") + ", missed" * (row["ratio"] < row["goal"])
+
+
+def cpu_cells(row: Dict[str, Any]) -> Iterable[str]:
+    ratios = {backend: row["ratios"].get(backend, math.nan) for backend in Cpu.backends}
+    yield from (f"{ratio:.2f}" for ratio in ratios.values())
+    yield goal_cell(row)
+    share = ratios["auto"] / ratios["numba"]
+    yield f"{share:.2f}" + ", missed" * (row["has_same_bits"] and share < SHARE_OF_NUMBAS_SPEED)
+
+
 def gpu_cells(row: Dict[str, Any]) -> Iterable[str]:
+    yield from (f"{row['ratio']:.2f}", goal_cell(row))
+    yield ", ".join(f"{backend} {ratio:.2f}" for backend, ratio in row["ratios"].items() if backend != row["judged"])
     kernels = {name: f"{seconds * 1e3:.3g} ms" for name, seconds in row["kernel_seconds"].items() if seconds}
     yield from (f"{row['input_bytes'] / 1e6:.3g} MB", kernels.get(row["peer"], ""))
     yield ", ".join(f"{name.split()[1]} {text}" for name, text in kernels.items() if name.startswith("arrayshim "))
 
 
 def cost_of_debug_mode_when_off() -> float:
-    """What ``ops.norm`` of a short vector takes, less what its function takes without the hook."""
+    """Return what ``ops.norm`` of a short vector takes, less what its function takes without the hook."""
     x = np.ones(3)
     timers = [timeit.Timer("call(x)", globals={"call": call, "x": x}) for call in (inspect.unwrap(ops.norm), ops.norm)]
     turns = [[timer.timeit(10**5) for timer in timers] for _ in range(9)]
@@ -106,7 +125,8 @@ def main() -> None:
     print("A ratio above 1 means that arrayshim is faster. Peak memory is relative to the inputs.\n")
     if options.gpu:
         print("The times of kernels leave out Python. A peer has none if its call waits for the GPU.\n")
-    columns = COLUMNS + GPU_COLUMNS * options.gpu
+    columns = ("workload", "fastest peer", "its time", *(GPU_COLUMNS if options.gpu else CPU_COLUMNS))
+    columns += ("bandwidth", "peak memory")
     print(f"| {' | '.join(columns)} |\n" + "|---" * len(columns) + "|")
 
     rows: List[Dict[str, Any]] = []
@@ -115,8 +135,8 @@ def main() -> None:
     options.out.mkdir(parents=True, exist_ok=True)
     for workload in workloads(variant, options.gpu):
         is_named = any(name in workload.name for name in options.names or [""])
-        is_for_here = workload.backend != "numpy" if options.gpu else workload.cpu_goal is not None
-        if not (is_named and is_for_here):
+        is_for_cpu = workload.cpu_goal is not None and workload.only_peer in (None, *peers)
+        if not (is_named and (workload.backend != "numpy" if options.gpu else is_for_cpu)):
             continue
         try:
             row = row_for(workload, machine, peers, options.repeats)
@@ -127,7 +147,7 @@ def main() -> None:
         failures += [(name, workload.name, error) for name, error in row["failures"].items()]
         if row["peer"]:
             rows.append(row)
-            print(f"| {' | '.join([*cells(row, bandwidth), *(gpu_cells(row) if options.gpu else ())])} |", flush=True)
+            print(f"| {' | '.join(cells(row, bandwidth, options.gpu))} |", flush=True)
             (options.out / "results.json").write_text(json.dumps(results, indent=1))  # now, as the run may be cut off
     for failure in failures:
         print("\n{} failed on {}: {}".format(*failure))

@@ -7,6 +7,8 @@ import numpy as np
 
 Data = Dict[str, Any]
 
+NO_GOAL = 0.0  # a goal of None would keep the workload off the CPU
+
 
 class Variant(NamedTuple):
     """The goals hold for the defaults."""
@@ -23,8 +25,9 @@ class Workload(NamedTuple):
     make: Callable[[], Data]
     cpu_goal: Optional[float] = None
     gpu_goal: Optional[float] = None
-    backend: str = "numba"  # the one that the CPU goal is for
+    backend: str = "auto"  # the one that the CPU goal is for
     only_peer: Optional[str] = None
+    has_same_bits: bool = True  # on both host backends, so that ``auto`` is free to switch
 
 
 def workloads(variant: Variant, on_gpu: bool = False) -> List[Workload]:
@@ -82,6 +85,36 @@ def workloads(variant: Variant, on_gpu: bool = False) -> List[Workload]:
     def scores() -> Data:
         return groups(max(1, width // 12))
 
+    def uniform(rows: int, count: int, dtype: str = variant.dtype) -> Data:
+        data = scatter(rows, count, (64,), variant.skew - 1)
+        return {"table": data["table"].astype(dtype), "ids": data["ids"], "values": data["values"].astype(dtype)}
+
+    def uniform_groups(size: int, count: int) -> Data:
+        data = uniform(size, count)
+        return {"x": data["values"], "ids": data["ids"], "size": len(data["table"])}
+
+    def doubles(count: float, *row: int) -> Data:
+        return {"x": normal(scaled(count), *row, dtype="float64"), "axis": len(row) or None}
+
+    def eigh(name: str, count: int, n: int, *goals: float, **options: Any) -> Workload:
+        return Workload(f"eigh, {name}", "eigh", lambda: symmetric(scaled(count), n), *goals, **options)
+
+    on_the_cpu_alone = [
+        Workload("scatter_add, 250 rows of 64", "scatter_add", lambda: uniform(50, 250), 1.5),
+        Workload("scatter_add in float16", "scatter_add", lambda: uniform(15_000, 90_000, "float16"), 1.0),
+        Workload("segment_sum, 250 rows of 64", "segment_sum", lambda: uniform_groups(50, 250), 1.0),
+        Workload("norm of rows of 3 in float64", "norm", lambda: doubles(500_000, 3), 1.0),
+        Workload("norm of 2e6 in float64", "norm", lambda: doubles(2e6), NO_GOAL),
+        eigh("15,000 of 3x3, against NumPy", 15_000, 3, 10, only_peer="numpy"),
+        Workload("clip_grad_norm of a PyTorch model", "clip_model", gradients, NO_GOAL, only_peer="torch"),
+        Workload(
+            "segment_sum of tensors, 2,500 rows of 64",
+            "tensor_sum",
+            lambda: uniform_groups(500, 2500),
+            NO_GOAL,
+            only_peer="torch",
+        ),
+    ]
     return [
         Workload("scatter_add rows", "scatter_add", rows, 1.3, 1.0),
         Workload("scatter_add rows, against add.at", "scatter_add", rows, 7, None, "numpy", "numpy"),
@@ -106,8 +139,11 @@ def workloads(variant: Variant, on_gpu: bool = False) -> List[Workload]:
         Workload("segment_sum, Groups", "grouped_sum", groups, None, 1.0),
         Workload("segment_max, Groups", "grouped_max", groups, None, 1.0),
         Workload("segment_softmax, Groups", "grouped_softmax", scores, None, 1.0),
-        Workload("eigh, 100,000 of 3x3", "eigh", lambda: symmetric(scaled(100_000), 3), 12, 1.0),
-        Workload("eigh, 10,000 of 8x8", "eigh", lambda: symmetric(scaled(10_000), 8), 8, 1.0),
-        Workload("eigh, 1,000 of 32x32", "eigh", lambda: symmetric(scaled(1000), 32), 3, 1.0),
-        Workload("eigh, one 512x512", "eigh", lambda: symmetric(scaled(512 / variant.scale**0.5)), 0.9, None, "auto"),
+        eigh("100,000 of 3x3", 100_000, 3, 12, 1.0),
+        eigh("10,000 of 8x8", 10_000, 8, 8, 1.0),
+        eigh("1,000 of 32x32", 1000, 32, 3, 1.0, has_same_bits=False),
+        Workload(
+            "eigh, one 512x512", "eigh", lambda: symmetric(scaled(512 / variant.scale**0.5)), 0.9, has_same_bits=False
+        ),
+        *([] if on_gpu else on_the_cpu_alone),
     ]

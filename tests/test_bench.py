@@ -1,10 +1,14 @@
-"""The GPU benchmark's fairness, as far as it shows without a GPU."""
+"""The benchmark's fairness, as far as it shows without a GPU."""
 
 import importlib
 from unittest import mock
 
 import numpy as np
 import pytest
+
+import arrayshim
+from arrayshim import ops
+from arrayshim._backends.compiling import ACCOUNT
 
 from .children import ROOT
 
@@ -66,3 +70,14 @@ def test_pytorch_is_not_made_to_check_lengths(bench):
     with mock.patch.object(torch, "segment_reduce") as segment_reduce:
         bench("contenders.torch").reduce_max(np.ones((2, 1)), np.array([2]), 0)()
     assert segment_reduce.call_args[1]["unsafe"]
+
+
+def test_a_long_run_is_credited_only_with_the_time_that_counts(bench, needs, monkeypatch):
+    needs("numba")
+    monkeypatch.setattr(ACCOUNT, "earned", 1e6)  # from the workload before
+    monkeypatch.setattr(ACCOUNT, "spent", 0.0)
+    long_run, x = bench("long_run"), np.ones((20_000, 16), "float32")
+    long_run.fast_forward(lambda: ops.unflatten(x, [20_000]))
+    assert arrayshim.which("reduce_sum", x).backend == "numpy"
+    long_run.fast_forward(lambda: ops.reduce_sum(x, [20_000]))
+    assert arrayshim.which("reduce_sum", x).backend == "numba" and ACCOUNT.earned <= long_run.LONG_RUN_SECONDS

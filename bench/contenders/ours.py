@@ -24,6 +24,13 @@ def clip(arrays):
     return lambda: ops.clip_grad_norm(arrays, next(limits))
 
 
+def clip_model(arrays):
+    from .torch import parameters_with  # not at the top, as the other workloads need no PyTorch
+
+    limits, parameters = shrinking_limits(arrays), parameters_with(arrays)
+    return lambda: ops.clip_grad_norm(parameters, next(limits))
+
+
 def flatten(arrays, pad):
     return lambda: ops.flatten(arrays, pad=pad)
 
@@ -46,6 +53,12 @@ def reduce_max(X, lengths, pad):
 
 def segment_sum(x, ids, size):
     return lambda: ops.segment_sum(x, ids, size)
+
+
+def tensor_sum(x, ids, size):
+    import torch
+
+    return segment_sum(torch.from_numpy(x), torch.from_numpy(ids), size)
 
 
 def segment_max(x, ids, size):

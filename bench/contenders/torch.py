@@ -32,10 +32,18 @@ def norm(x, axis):
 
 
 def clip(arrays):
-    limits, parameters = shrinking_limits(arrays), [torch.empty_like(_tensor(x)) for x in arrays]
-    for parameter, x in zip(parameters, arrays):
-        parameter.grad = _tensor(x)
+    limits, parameters = shrinking_limits(arrays), parameters_with(arrays)
     return lambda: float(torch.nn.utils.clip_grad_norm_(parameters, next(limits), foreach=True))
+
+
+clip_model = clip
+
+
+def parameters_with(gradients):
+    parameters = [torch.nn.Parameter(torch.empty_like(_tensor(x))) for x in gradients]
+    for parameter, x in zip(parameters, gradients):
+        parameter.grad = _tensor(x)
+    return parameters
 
 
 def flatten(arrays, pad):
@@ -92,7 +100,7 @@ def grouped_max(x, ids, size):
     return _sorted_bag(x, ids, size, "max")
 
 
-grouped_softmax = segment_softmax
+grouped_softmax, tensor_sum = segment_softmax, segment_sum
 
 
 def eigh(a):
