@@ -92,7 +92,7 @@ TIME_LIMIT = """
         Dispatcher.compile = lambda *arguments: ring_once() or compile_now(*arguments)
 
     signal.signal(signal.SIGALRM, on_alarm)
-    arrayshim._core.dispatch.record_numpy_time(1e6)
+    arrayshim._backends.compiling.ACCOUNT.earned += 1e6
     {trigger}
     x = np.ones(1_000_000, "float32")
     try:
@@ -202,7 +202,7 @@ def test_auto_stays_on_numpy_if_numba_cannot_compile(needs, tmp_path, warm_up):
         broken.break_numba()
         table, ids, values = np.zeros((100, 50), "f4"), np.arange(20000) % 100, np.ones((20000, 50), "f4")
         for seconds in 0, 2, 0, 1e6, 0:  # nothing is repaid yet; then the start-up is; then compiling too
-            arrayshim._core.dispatch.record_numpy_time(seconds)
+            arrayshim._backends.compiling.ACCOUNT.earned += seconds
             ops.scatter_add(table, ids, values), ops.scatter_add(table, ids[:1], values[:1] * 0)
         assert (table == 1000).all() and ops.norm(values) == 1000
         for op in "scatter_add", "norm":
