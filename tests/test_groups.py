@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import arrayshim
 from arrayshim import ops
+from arrayshim._base.budget import BUDGET
 from arrayshim._core import registry
 
 from . import strategies as some
@@ -54,7 +55,7 @@ def takes(draw, place, dtype):
 )
 def test_groups_as_indices_agree_with_the_oracle(request, monkeypatch, place, op, dtype, in_pieces):
     if in_pieces:
-        monkeypatch.setattr("arrayshim.ops._grouped_indices.SPARE_BYTES", 0)
+        monkeypatch.setattr(BUDGET, "spare_bytes", 0)
     for_all(request, (takes if op == "take" else scatters)(place, dtype))(lambda case: RECORDS[op].check(place, case))
 
 

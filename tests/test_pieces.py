@@ -10,16 +10,19 @@ from .records import RECORDS
 from .seeding import for_all
 
 TINY_BUDGETS = {
-    "arrayshim.ops._scatter.SPARE_BYTES": 256,
-    "arrayshim.ops._take.SPARE_BYTES": 256,
-    "arrayshim.ops._grouped_indices.SPARE_BYTES": 256,
-    "arrayshim.ops._segment_plan.SPARE_BYTES": 256,
     "arrayshim.ops._norm_blocks._BLOCK_BYTES": 128,
     "arrayshim.ops._norm_blocks._FEWEST_COLUMNS": 2,
     "arrayshim._backends.numpy.tiles._TILE_ELEMENTS": 256,
     "arrayshim._backends.numpy.tiles._FEWEST_COLUMNS": 4,
 }
-TINY_BUDGET = {"spare_bytes": 256, "block_bytes": 128, "tile_bytes": 64, "tile_elements": 8, "batch_items": 2}
+TINY_BUDGET = {
+    "spare_bytes": 256,
+    "block_bytes": 128,
+    "tile_bytes": 64,
+    "tile_elements": 8,
+    "batch_items": 2,
+    "few_cells": 0,
+}
 # These give a small job the methods that the numpy backend has for large ones with wide rows.
 AS_IF_WIDE = {
     "arrayshim._backends.numpy.scatter._FEW_ELEMENTS": 0,

@@ -112,7 +112,7 @@ def test_long_sums_are_the_oracles(place, dtype, row, layout):
 def test_a_sum_in_pieces_is_the_oracles(place, monkeypatch, dtype, row, layout, step):
     if place.simulated and (row or step == 128):
         pytest.skip("too slow in Numba's simulator")
-    monkeypatch.setattr("arrayshim.ops._segment_plan.Segments.rows_per_piece", lambda self: step)
+    monkeypatch.setattr("arrayshim.ops._segment_work.Segments.rows_per_piece", lambda self: step)
     lengths = [2, 520, 0, 128] if place.simulated else LENGTHS
     ids = shuffled_ids(lengths)
     for order in (ids, np.sort(ids)):

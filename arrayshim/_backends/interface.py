@@ -137,6 +137,13 @@ class Backend(Generic[A], ABC):
         """``a[:, ids, :]``. The array may be byte-swapped or unaligned."""
 
     @abstractmethod
+    def check_and_take(self, a: A, index: Union[A, np.ndarray], first: int, stop: int) -> Union[A, BadIndex]:
+        """Do ``flat_ids`` and ``take`` along the axes from ``first`` to before ``stop``, as one.
+
+        The result has the axes of ``index`` in their place. ``a`` is copied if no view of it has three axes.
+        """
+
+    @abstractmethod
     def scatter(self, reducer: Reducer, table: A, ids: A, values: A, deterministic: bool) -> None:
         """Combines ``values[i, :]`` into ``table[ids[i], :]`` in order, and writes no other cell.
 

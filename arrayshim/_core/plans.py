@@ -61,6 +61,13 @@ def form_of(x: Array) -> FormKey:
     return x.dtype, x.ndim, x.shape[1:], x.flags.num & _NUMPYS_FLAGS
 
 
+def layout_of(x: Array) -> FormKey:
+    """Return ``form_of`` with no ``row_shape``, for a plan that fits whatever the extents."""
+    if type(x) is View:
+        return x.dtype, x.ndim, (), _ON_DEVICE + x.is_contiguous + _ALIGNED * x.is_aligned
+    return x.dtype, x.ndim, (), x.flags.num & _NUMPYS_FLAGS
+
+
 def option_of(value: object) -> Hashable:
     """Return a user's option as part of a key. The planner gets the value itself.
 

@@ -10,8 +10,14 @@ from ._convert import asarray, to_numpy
 from ._eigh import EighResult, eigh, eigvalsh
 from ._groups import Groups, group
 from ._norm import norm
-from ._pooling import reduce_max, reduce_mean, reduce_sum
-from ._pooling_gradients import backprop_reduce_max, backprop_reduce_mean, backprop_reduce_sum
+from ._pooling import (
+    backprop_reduce_max,
+    backprop_reduce_mean,
+    backprop_reduce_sum,
+    reduce_max,
+    reduce_mean,
+    reduce_sum,
+)
 from ._ragged import flatten, unflatten
 from ._scatter import scatter_add, scatter_max, scatter_min
 from ._segments import (

@@ -1,19 +1,32 @@
-"""Checks of the small arguments that several ops take: axes, counts, dtypes and lengths."""
+"""Checks of the arguments that several ops take: axes, counts, dtypes, rows and lengths."""
 
 import operator
-from typing import Any
+from typing import Any, NamedTuple, Optional, Tuple
 
 import numpy as np
 
-from .._backends.interface import Backend
+from .._backends.interface import Array, Backend
 from .._base.dtypes import is_numeric, native_dtype
 from .._base.errors import LengthsError
 from .._base.sizes import check_broadcast_size
 from .._core.call import Call, on_host
+from .._core.dispatch import numba_refusal
+from .._core.plans import Form, layout_of, option_of, planned
 from .._interop.host_data import cast_python_integers
 
 AxisError = getattr(np, "exceptions", np).AxisError
 _MOST_ROWS = 2**62
+_UINT64 = np.dtype(np.uint64)
+_FEW_LENGTHS = 48  # which Python checks faster than NumPy does
+
+
+class RowsPlan(NamedTuple):
+    """How an op takes an array as rows along one axis."""
+
+    refusal: Optional[str]
+    axis: int
+    order: Optional[Tuple[int, ...]]  # of the axes, to bring that one first if it is not
+    is_matrix: bool  # of real numbers, none of which is stored once for several places
 
 
 def checked_integer(op: str, name: str, value: Any) -> int:
@@ -54,13 +67,32 @@ def checked_dtype(op: str, value: Any) -> np.dtype:
     return native_dtype(dtype)
 
 
-def check_has_rows(op: str, name: str, x: Any) -> None:
+def check_has_rows(op: str, name: str, x: Array) -> None:
     if x.ndim == 0:
         raise ValueError(f"{op}: {name} is a scalar, and has no rows. Pass an array of one or more dimensions.")
 
 
-def integer_array(call: Call, name: str, data: Any) -> Any:
-    """Host or device integers, with their values unchecked."""
+def checked_rows(call: Call, name: str, data: object, kinds: str, axis: object = 0) -> Tuple[Array, RowsPlan]:
+    """Return an argument that has rows, of a dtype of one of these kinds, and the plan for it."""
+    x = call.array(name, data)
+    plan = _plan_rows(call.op, name, kinds, layout_of(x), axis if type(axis) is int else option_of(axis))
+    check_broadcast_size(call.op, name, x)
+    return x, plan
+
+
+@planned
+def _plan_rows(op: str, name: str, kinds: str, x: Form, given_axis: object) -> RowsPlan:
+    if x.dtype.kind not in kinds:
+        way_out = "Complex numbers have no order: use real ones." if x.dtype.kind == "c" else "Cast it to float."
+        raise TypeError(f"{op}: {name} has dtype {x.dtype}. {way_out}")
+    check_has_rows(op, name, x)
+    axis = checked_axis(op, given_axis, x.ndim)
+    order = (axis, *range(axis), *range(axis + 1, x.ndim)) if axis else None
+    return RowsPlan(numba_refusal(op, x), axis, order, x.ndim == 2 and x.is_contiguous and x.dtype.kind != "c")
+
+
+def integer_array(call: Call, name: str, data: object) -> Array:
+    """Return host or device integers, with their values unchecked."""
     array = call.auxiliary(name, data)
     check_broadcast_size(call.op, name, array)
     if array.dtype.kind == "O":
@@ -72,8 +104,8 @@ def integer_array(call: Call, name: str, data: Any) -> Any:
     return array
 
 
-def lengths_array(call: Call, data: Any) -> Any:
-    """A host or device vector of integers, with their values unchecked."""
+def lengths_array(call: Call, data: object) -> Array:
+    """Return a host or device vector of integers, with their values unchecked."""
     lengths = integer_array(call, "lengths", data)
     if lengths.ndim != 1:
         raise ValueError(
@@ -82,16 +114,24 @@ def lengths_array(call: Call, data: Any) -> Any:
     return lengths
 
 
-def checked_lengths(op: str, backend: Backend[Any], lengths: Any) -> np.ndarray:
-    """The result of ``lengths_array`` as int64 on the host, where it can be added up without overflow."""
+def checked_lengths(op: str, backend: Backend[Array], lengths: Array) -> np.ndarray:
+    """Return the result of ``lengths_array`` as int64 on the host, where it can be added up without overflow."""
+    return lengths_and_total(op, backend, lengths)[0]
+
+
+def lengths_and_total(op: str, backend: Backend[Array], lengths: Array) -> Tuple[np.ndarray, int]:
+    """Return ``checked_lengths``, and the rows that they add up to."""
     given = on_host(backend, lengths)
     lengths = given.astype(np.int64)  # a copy, which no other thread can change after the checks
-    # As unsigned a negative number is huge, so one pass clears the usual case. argmax starts faster than max.
-    unsigned = lengths.view(np.uint64)
-    if lengths.size and unsigned.item(unsigned.argmax()) * lengths.size >= _MOST_ROWS:
+    unsigned = lengths.view(_UINT64)  # in which a negative number is huge, so one pass clears the usual case
+    if len(lengths) <= _FEW_LENGTHS:
+        total = bound = sum(unsigned.tolist())
+    else:  # argmax starts faster than max
+        total, bound = int(np.add.reduce(lengths)), unsigned.item(unsigned.argmax()) * len(lengths)
+    if bound >= _MOST_ROWS:
         if given.min() < 0:
             position = int(np.argmax(given < 0))
             raise LengthsError(f"{op}: lengths[{position}] is {given[position]}, but lengths must be 0 or more.")
         if given.sum(dtype=np.float64) >= _MOST_ROWS:
             raise LengthsError(f"{op}: lengths add up to more rows than any array has. Look for an overflow in them.")
-    return lengths
+    return lengths, total

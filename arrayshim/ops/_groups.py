@@ -1,22 +1,28 @@
-"""Segment ids that have been checked and ordered once, for many calls."""
+"""Checks segment ids, and keeps them checked and ordered in a ``Groups`` for many calls."""
 
-from typing import Any, Callable, Dict, Optional, Tuple
+from typing import Any, Callable, Dict, Optional, Tuple, Union
 
 import numpy as np
 
 from .._backends.gpu import GpuBackend
 from .._backends.gpu.resident import Resident
 from .._backends.gpu.view import View
-from .._backends.interface import Grouping
+from .._backends.interface import Array as Working
+from .._backends.interface import BadIndex, Grouping
+from .._backends.numpy import NUMPY
+from .._base.dtypes import INT64
+from .._base.errors import IndexTypeError
+from .._base.geometry import Shape
+from .._base.sizes import check_broadcast_size, check_size, checked_length
 from .._core import registry
-from .._core.call import Call
+from .._core.call import Call, on_host
 from .._core.convert import convert
 from .._core.records import Traits, op
+from .._interop.host_data import cast_python_integers
 from ._arguments import checked_count
-from ._segment_ids import check_table_size, checked_size, ids_vector
 from ._types import Array, ArrayLike
 
-_INT64 = np.dtype(np.int64)
+_LARGEST_INT64 = 2**63 - 1
 
 
 class Groups:
@@ -52,7 +58,7 @@ class Groups:
     def counts(self) -> Array:
         if self._gpu is None:
             return self._host_counts.copy()
-        return _read_on_own_gpu(self, lambda gpu, grouping: gpu.unwrap(gpu.copy(gpu.count_ids(grouping), _INT64)))
+        return _read_on_own_gpu(self, lambda gpu, grouping: gpu.unwrap(gpu.copy(gpu.count_ids(grouping), INT64)))
 
     def __len__(self) -> int:
         return self._length
@@ -112,7 +118,7 @@ def group(segment_ids: ArrayLike, num_segments: Optional[int] = None) -> Groups:
     array([2., 0., 9., 0.])
     """
     if isinstance(segment_ids, Groups):
-        check_size("group", segment_ids, num_segments)
+        check_num_segments("group", segment_ids, num_segments)
         return segment_ids
     groups = Groups.__new__(Groups)
     Call("group", "segment_ids", segment_ids).run(_fill, groups, segment_ids, num_segments)
@@ -123,13 +129,13 @@ def _fill(call: Call, groups: Groups, segment_ids: Any, num_segments: Optional[i
     given = ids_vector(call, segment_ids)
     size = checked_size(call, given, num_segments)
     check_table_size(call.op, (size,), num_segments)
-    ids = call.memory.copy(given, _INT64)
-    backend, gpu = call.backend_for(ids), call.gpu
+    ids = call.memory.copy(given, INT64)
+    backend, gpu = call.backend(None), call.gpu
     grouping = Grouping(ids, size, backend.order_by_id(ids, size))
     groups._length, groups._size, groups._place = ids.size, size, call.place
     if gpu is None:
         groups._gpu, groups._on_gpus = None, {}
-        groups._on_host, groups._host_counts = grouping, backend.copy(backend.count_ids(grouping), _INT64)
+        groups._on_host, groups._host_counts = grouping, backend.copy(backend.count_ids(grouping), INT64)
     else:
         groups._gpu = gpu.name, gpu.device_id
         groups._on_gpus = {groups._gpu: _resident(gpu, grouping)}
@@ -180,7 +186,7 @@ def grouping_of_axis(call: Call, groups: Groups, table: str, shape: Tuple[int, .
     return grouping_for(call, "indices", groups)
 
 
-def check_size(op: str, groups: Groups, num_segments: Any) -> None:
+def check_num_segments(op: str, groups: Groups, num_segments: Any) -> None:
     if num_segments is not None and checked_count(op, "num_segments", num_segments) != groups.num_segments:
         raise ValueError(
             f"{op}: num_segments is {num_segments}, but segment_ids has {groups.num_segments} groups. Leave it out."
@@ -198,3 +204,66 @@ def rows_in_groups(segment_ids: Any, axis: int, ndim: int) -> np.ndarray:
     is_groups = isinstance(segment_ids, Groups)
     ids = ids_on_host(segment_ids) if is_groups else convert("debug_mode", "segment_ids", segment_ids, None, "numpy")
     return (ids >= 0).reshape((-1,) + (1,) * (ndim - 1 - axis % max(ndim, 1)))
+
+
+def ids_vector(call: Call, data: object) -> Working:
+    """Return host or device integers, with their values unchecked."""
+    ids = call.auxiliary("segment_ids", data)
+    if ids.size == 0 and isinstance(data, (list, tuple, range)):
+        ids = ids.astype(np.int64)
+    check_ids_form(call.op, ids)
+    check_broadcast_size(call.op, "segment_ids", ids)
+    return ids
+
+
+def ids_for_rows(call: Call, data: object, name: str, shape: Shape, axis: int) -> Working:
+    """Return ``ids_vector``, once it is known to have an id for each position along an axis of the array ``name``."""
+    if isinstance(data, range):  # it takes no memory until it is converted
+        check_one_id_per_row(call.op, checked_length(call.op, "segment_ids", data), name, shape, axis)
+    ids = ids_vector(call, data)
+    check_one_id_per_row(call.op, ids.size, name, shape, axis)
+    return ids
+
+
+def check_table_size(op: str, shape: Shape, num_segments: object) -> None:
+    """Raise ValueError if a result with a row for each group is past the limit. ``num_segments`` is as it was given."""
+    check_size(
+        op,
+        "the largest of segment_ids" if num_segments is None else "num_segments",
+        shape,
+        "Number the ids from 0, as with numpy.unique(ids, return_inverse=True), and count only those groups.",
+    )
+
+
+def check_ids_form(op: str, ids: Working) -> None:
+    if ids.dtype.kind not in "iuO":
+        raise IndexTypeError(f"{op}: segment_ids must be integers, not {ids.dtype}. Cast them to int32 or int64.")
+    if ids.ndim != 1:
+        raise ValueError(f"{op}: segment_ids has shape {ids.shape}. Pass one dimension, with an id for each row.")
+
+
+def check_one_id_per_row(op: str, count: int, name: str, shape: Shape, axis: int) -> None:
+    if count != shape[axis]:
+        raise ValueError(
+            f"{op}: there are {count} segment_ids, but {name} of shape {shape} has {shape[axis]} along axis {axis}. "
+            "Pass an id for each, with -1 for those in no group."
+        )
+
+
+def checked_size(call: Call, ids: Working, num_segments: object, first_position: int = 0) -> int:
+    """Return the number of groups, however large, once the ids fit it. They may be a part of a longer vector."""
+    wanted = None if num_segments is None else checked_count(call.op, "num_segments", num_segments)
+    size: Union[int, BadIndex] = wanted or 0
+    if ids.size:
+        fitted = cast_python_integers(ids, INT64, saturate=True) if ids.dtype.kind == "O" else ids
+        owner = NUMPY if isinstance(ids, np.ndarray) else call.memory
+        size = owner.check_segment_ids(fitted, None if wanted is None else min(wanted, _LARGEST_INT64))
+    if isinstance(size, BadIndex):
+        bad = int(on_host(call.memory, ids[size.position, ...]))
+        bound = "" if wanted is None else f" for an axis of groups with size {wanted}"
+        valid = "from 0 up" if wanted is None else f"from 0 to {wanted - 1}" if wanted else "only with more segments"
+        raise IndexError(
+            f"{call.op}: index {bad} at position {first_position + size.position} is out of bounds{bound}. "
+            f"Use segment_ids {valid}, or -1 for padding."
+        )
+    return size if wanted is None else wanted

@@ -1,23 +1,53 @@
-"""Reduces NumPy's indexing to a view of the table, and the index arrays that select from its leading axes."""
+"""Reduces NumPy's indexing to a view of the table, and checked flat ids that select from its leading axes."""
 
 import operator
 from typing import Any, List, NamedTuple, Sequence, Tuple
 
 import numpy as np
 
-from .._backends.interface import Backend
+from .._backends.interface import Array, Backend, BadIndex, segment_starts
+from .._backends.numpy import NUMPY
+from .._base.dtypes import INT64
 from .._base.errors import IndexTypeError
-from .._base.geometry import Shape, broadcast_shape, product
+from .._base.geometry import Block, Shape, broadcast_shape, position_in, product, shape_of, unbroadcast
 from .._base.interruptions import reraise_interruption
-from .._core.call import Call
+from .._base.sizes import check_broadcast_size
+from .._core.call import Call, on_host
+from .._interop.host_data import cast_python_integers
 from ._groups import Groups
-from ._index_arrays import IndexArray, MaskPositions, index_data, out_of_range
+
+Item = Any  # of an index: None, an ellipsis, a slice, an int, or a working array of integers or booleans
+
+
+class IndexArray(NamedTuple):
+    array: Any  # integers, on the host or the device, or MaskPositions
+    axis: int  # the first axis that it indexes
+    size: int  # of that axis; for the positions from a mask, of all the mask's axes
+
+
+class MaskPositions:
+    """The vector of a mask's true positions, made a slice at a time: whole, it may be eight times the mask's size."""
+
+    def __init__(self, backend: Backend[Array], mask: Array) -> None:
+        self._backend = NUMPY if isinstance(mask, np.ndarray) else backend
+        self._mask = self._backend.reshape(mask, (mask.size,))
+        self._counts: np.ndarray
+        self._stretch, self._counts = self._backend.count_true(self._mask) if mask.size else (1, np.zeros(0, np.int64))
+        self._starts = segment_starts(self._counts)
+        self.shape = (int(self._starts[-1]),)
+
+    def __getitem__(self, key: Tuple[slice, Any]) -> Any:
+        start, stop, _ = key[0].indices(self.shape[0])
+        first, last = (self._starts.searchsorted([start, stop - 1], "right") - 1).tolist()
+        counts, skipped = self._counts[first : last + 1], int(self._starts[first])
+        positions = self._backend.nonzero(self._mask, first * self._stretch, self._stretch, counts)
+        return positions[start - skipped : stop - skipped]
 
 
 class Selection(NamedTuple):
     """``table[indices]`` has shape ``rest[:split] + index_shape + rest[split:]``."""
 
-    view: Any  # ``table[key].transpose(axes)``: the axes that index arrays select from, then the rest
+    view: Array  # ``table[key].transpose(axes)``: the axes that index arrays select from, then the rest
     indices: List[IndexArray]
     index_shape: Shape
     rest: Shape
@@ -26,8 +56,8 @@ class Selection(NamedTuple):
     key: Sequence[Any] = ()  # of None, and for each of the table's leading axes an int from 0 up or a range
 
     @classmethod
-    def along(cls, table: Any, index: IndexArray, first: int, stop: int) -> "Selection":
-        """One index array for the axes from ``first`` to before ``stop``, as one."""
+    def along(cls, table: Array, index: IndexArray, first: int, stop: int) -> "Selection":
+        """Select with one index array from the axes from ``first`` to before ``stop``, as one."""
         axes = [*range(first, stop), *range(first), *range(stop, table.ndim)]
         rest = table.shape[:first] + table.shape[stop:]
         return cls(table.transpose(axes), [index], index.array.shape, rest, first, axes)
@@ -42,13 +72,13 @@ class Selection(NamedTuple):
         return (*(at for at in position if at is not None), *steps)
 
 
-def index_items(call: Call, indices: Any) -> List[Any]:
-    """Each is None, an ellipsis, a slice, an int, or an array of integers or booleans."""
-    return [_index_item(call, item) for item in (indices if isinstance(indices, tuple) else (indices,))]
+def index_items(call: Call, indices: object) -> List[Item]:
+    """Return the parts of an index, with their types checked."""
+    return [_index_item(call, item) for item in indices] if isinstance(indices, tuple) else [_index_item(call, indices)]
 
 
-def select(call: Call, backend: Backend[Any], table: Any, items: List[Any]) -> Selection:
-    """Applies slices and plain integers, and gathers the index arrays, whose values it leaves unchecked."""
+def select(call: Call, backend: Backend[Array], table: Array, items: List[Item]) -> Selection:
+    """Apply slices and plain integers, and gather the index arrays, whose values are left unchecked."""
     if len(items) == 1 and table.ndim and hasattr(items[0], "dtype") and items[0].dtype.kind != "b":  # the usual case
         index = IndexArray(items[0], 0, table.shape[0])
         return Selection(table, [index], items[0].shape, table.shape[1:], 0, range(table.ndim))
@@ -101,7 +131,9 @@ def select(call: Call, backend: Backend[Any], table: Any, items: List[Any]) -> S
     return Selection(view, arrays, index_shape, view.shape[len(array_axes) :], split, axes, resolved)
 
 
-def _index_item(call: Call, item: Any) -> Any:
+def _index_item(call: Call, item: Any) -> Item:
+    if isinstance(item, (np.ndarray, list)):
+        return index_data(call, item)
     if item is None or item is Ellipsis:
         return item
     if isinstance(item, Groups):
@@ -122,13 +154,13 @@ def _index_item(call: Call, item: Any) -> Any:
     return index_data(call, item)
 
 
-def _axes_consumed(item: Any) -> int:
+def _axes_consumed(item: Item) -> int:
     if item is None or item is Ellipsis:
         return 0
     return 1 if isinstance(item, (int, slice)) or item.dtype.kind != "b" else item.ndim
 
 
-def _index_array(op: str, backend: Backend[Any], array: Any, axis: int, extents: Shape) -> IndexArray:
+def _index_array(op: str, backend: Backend[Array], array: Array, axis: int, extents: Shape) -> IndexArray:
     if array.dtype.kind == "b":
         if array.shape != extents:
             raise IndexError(
@@ -137,3 +169,71 @@ def _index_array(op: str, backend: Backend[Any], array: Any, axis: int, extents:
             )
         array = MaskPositions(backend, array)
     return IndexArray(array, axis, product(extents))
+
+
+def index_data(call: Call, data: object) -> Array:
+    """Return integers or booleans, on the host or the device."""
+    try:
+        array = call.auxiliary("indices", data)
+    except TypeError as error:
+        reraise_interruption(error)
+        raise IndexTypeError(*error.args) from None
+    check_broadcast_size(call.op, "indices", array)
+    if array.size == 0 and isinstance(data, (list, tuple, range)):
+        return array.astype(np.int64)
+    if array.dtype.kind not in "biuO":
+        raise IndexTypeError(f"{call.op}: indices must be integers, not {array.dtype}. Cast them to int32 or int64.")
+    return array
+
+
+def checked_ids(op: str, backend: Backend[Array], index: IndexArray) -> Array:
+    """Return the ids of one non-empty array of integers, checked and made in one pass."""
+    ids = backend.flat_ids([in_int64(index.array)], [index.size], True)
+    if isinstance(ids, BadIndex):
+        raise bad_index(op, backend, index, ids.position)
+    return ids
+
+
+def check_indices(op: str, backend: Backend[Array], indices: Sequence[IndexArray]) -> None:
+    """Raise IndexError for the first bad index in these arrays, which are not empty."""
+    stored = [each._replace(array=unbroadcast(each.array)) for each in indices if not _is_mask(each)]
+    bad = stored and backend.first_bad_index([in_int64(each.array) for each in stored], [each.size for each in stored])
+    if bad:
+        raise bad_index(op, backend, stored[bad.array], bad.position)
+
+
+def ids_in_block(backend: Backend[Array], indices: Sequence[IndexArray], block: Block, extents: Shape) -> Array:
+    """Return the ids for a block of checked indices, after an index that runs along each of the ``extents``."""
+    shape = shape_of(block)
+    arrays = [
+        np.arange(cut.start, cut.stop).reshape((-1,) + (1,) * (len(block) - axis - 1))
+        for axis, cut in enumerate(block[: len(extents)])
+    ]
+    for index in indices:
+        own = zip(block[len(block) - len(index.array.shape) :], index.array.shape)
+        arrays.append(in_int64(index.array[(*(cut if extent > 1 else slice(None) for cut, extent in own), Ellipsis)]))
+    if not arrays:
+        return backend.zeros((1,), INT64)
+    placed = [backend.upload(unbroadcast(each)) if isinstance(each, np.ndarray) else each for each in arrays]
+    sizes = [*extents, *(index.size for index in indices)]
+    return backend.flat_ids([backend.broadcast(each, shape) for each in placed], sizes, False)
+
+
+def out_of_range(op: str, index: int, position: Shape, axis: int, size: int) -> IndexError:
+    where = f" at position {position[0] if len(position) == 1 else position}" if position else ""
+    valid = f"Use indices from {-size} to {size - 1}." if size else "An empty axis has no valid index."
+    return IndexError(f"{op}: index {index}{where} is out of bounds for axis {axis} with size {size}. {valid}")
+
+
+def _is_mask(index: IndexArray) -> bool:
+    return isinstance(index.array, MaskPositions)
+
+
+def in_int64(array: Array) -> Array:
+    """Return Python's integers as int64. Those beyond it need only stay out of range."""
+    return cast_python_integers(array, INT64, saturate=True) if array.dtype.kind == "O" else array
+
+
+def bad_index(op: str, backend: Backend[Array], index: IndexArray, flat_position: int) -> IndexError:
+    position = position_in(index.array.shape, flat_position)
+    return out_of_range(op, int(on_host(backend, index.array[(*position, Ellipsis)])), position, index.axis, index.size)

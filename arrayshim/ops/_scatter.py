@@ -2,26 +2,40 @@
 
 import functools
 import math
-from typing import Any, Iterable, Optional, Tuple, Union
+from typing import Iterable, List, NamedTuple, Optional, Tuple, Union
 
 import numpy as np
 
-from .._backends.interface import Backend, Grouping
+from .._backends.interface import Array, Backend, Grouping
+from .._backends.numpy import NUMPY
+from .._backends.numpy.scatter import scatter_few_cells
+from .._base.budget import BUDGET
 from .._base.dtypes import check_keeps_imaginary_part, native_dtype
-from .._base.geometry import Shape, broadcast_shape, stored_bytes, unbroadcast
+from .._base.geometry import Shape, blocks, broadcast_shape, product, shape_of, stored_bytes, unbroadcast
 from .._base.overlap import spans_overlap
 from .._base.reducers import ADD, MAX, MIN, Reducer
 from .._base.sizes import check_size
 from .._core.call import Call, on_host
+from .._core.dispatch import numba_refusal
+from .._core.plans import Form, layout_of, planned
 from .._core.records import Arguments, Cells, FiniteCheck, Traits, op
 from .._interop.host_data import cast_python_integers
 from ._arguments import check_has_rows
-from ._grouped_indices import cells_in_groups, scatter_groups
 from ._groups import Groups, grouping_of_axis, rows_in_groups
-from ._indexing import index_items, select
-from ._pieces import SPARE_BYTES, job_for
-from ._scatter_plan import ScatterPlan
+from ._indexing import IndexArray, Item, bad_index, index_items, select
+from ._pieces import ROW_COPIES, Scatter, cells_in_groups, job_for
 from ._types import ArrayLike, Indices, Table
+
+_BYTES_PER_ID = 8
+
+
+class _Plan(NamedTuple):
+    refusal: Optional[str]
+    dtype: np.dtype  # the table's, in native byte order
+    reads_values: bool  # whether only a look at them can tell if that dtype holds them
+    may_overlap: bool
+    selects_rows: bool  # whether the index is one array that ``check_and_scatter`` takes as it is, as is the table
+    has_plain_values: bool  # whether it takes them too, if they have a row for each index
 
 
 def _traits(reducer: Reducer, neutral: Optional[float]) -> Traits:
@@ -82,7 +96,7 @@ def scatter_add(
     >>> ops.scatter_add(np.zeros(3), [0, 2, 0], [1.0, 2.0, 4.0])
     array([5., 0., 2.])
     """
-    _run("scatter_add", ADD, table, indices, values, bool(deterministic))
+    Call("scatter_add", "table", table).run(_scatter, ADD, table, indices, values, bool(deterministic))
     return table
 
 
@@ -125,7 +139,7 @@ def scatter_max(
     >>> ops.scatter_max(np.zeros(3), [0, 2, 0], [1.0, -2.0, 4.0])
     array([4., 0., 0.])
     """
-    _run("scatter_max", MAX, table, indices, values, bool(deterministic))
+    Call("scatter_max", "table", table).run(_scatter, MAX, table, indices, values, bool(deterministic))
     return table
 
 
@@ -168,105 +182,170 @@ def scatter_min(
     >>> ops.scatter_min(np.full(3, 3.0), [0, 2, 0], [1.0, 5.0, 2.0])
     array([1., 3., 3.])
     """
-    _run("scatter_min", MIN, table, indices, values, bool(deterministic))
+    Call("scatter_min", "table", table).run(_scatter, MIN, table, indices, values, bool(deterministic))
     return table
 
 
-def _run(op: str, reducer: Reducer, table: Any, indices: Any, values: Any, deterministic: bool) -> None:
-    Call(op, "table", table).run(_scatter, reducer, table, indices, values, deterministic)
-
-
-def _scatter(call: Call, reducer: Reducer, table: Any, indices: Any, values: Any, deterministic: bool) -> None:
+def _scatter(call: Call, reducer: Reducer, given: object, indices: object, data: object, deterministic: bool) -> None:
+    table, items, values, plan = _checked(call, reducer, given, indices, data)
+    backend = call.backend(plan.refusal)
     if isinstance(indices, Groups):
-        backend, *operands = _checked_for_groups(call, reducer, table, indices, values)
-        scatter_groups(backend, reducer, *operands)
+        _scatter_groups(backend, reducer, table, _checked_grouping(call, table, indices, values), values)
         return
-    plan = _planned(call, reducer, table, indices, values)
-    if plan is not None:
-        plan.run(deterministic)
+    rows = _rows_for_one_piece(call, backend, reducer, plan, table, items[0], values) if plan.selects_rows else None
+    if rows is not None:
+        bad = backend.check_and_scatter(reducer, table, items[0], rows, deterministic)
+        if bad is not None:
+            raise bad_index(call.op, backend, IndexArray(items[0], 0, table.shape[0]), bad.position)
+    elif call.gpu is not None or not scatter_few_cells(reducer, table, items, values):
+        scatter = _in_pieces(call, backend, reducer, table, items, values)
+        if scatter is not None:
+            scatter.run(deterministic)
 
 
-def _selected_cells(reducer: Reducer, arguments: Arguments, call: Call) -> Iterable[Cells]:
-    table, indices, values = arguments["table"], arguments["indices"], arguments["values"]
-    if isinstance(indices, Groups):
-        return cells_in_groups(call, _checked_for_groups(call, reducer, table, indices, values)[1], indices, 0, 1)
-    plan = _planned(call, reducer, table, indices, values)
-    return () if plan is None else plan.job.cells()
-
-
-def _values_in_groups(arguments: Arguments, values: np.ndarray) -> np.ndarray:
-    has_rows = values.ndim == len(np.shape(arguments["table"])) and values.shape[:1] == (len(arguments["indices"]),)
-    return rows_in_groups(arguments["indices"], 0, values.ndim) if has_rows else np.array(True)
-
-
-def _checked_for_groups(
-    call: Call, reducer: Reducer, given_table: Any, groups: Groups, given_values: Any
-) -> Tuple[Backend[Any], Any, Grouping[Any], Any]:
-    backend, table, values = _checked_operands(call, reducer, given_table, given_values)
-    check_has_rows(call.op, "table", table)
-    grouping = grouping_of_axis(call, groups, "table", table.shape, table.shape[0])
-    _check_broadcast(call, values, (len(groups), *table.shape[1:]))
-    return backend, table, grouping, _apart_from(table, backend, values)
-
-
-def _planned(call: Call, reducer: Reducer, given_table: Any, indices: Any, given_values: Any) -> Optional[ScatterPlan]:
-    """Checks all but the values of the index arrays. None if there is nothing to do."""
-    backend, table, values = _checked_operands(call, reducer, given_table, given_values)
-    items, input_bytes = index_items(call, indices), stored_bytes(values)
-    for place, item in enumerate(items):
-        if hasattr(item, "dtype"):
-            items[place] = _apart_from(table, backend, item)
-            input_bytes += stored_bytes(item)
-    selection = select(call, backend, table, items)
-    shape = selection.shape
-    _check_broadcast(call, values, shape)
-    job = job_for(call.op, backend, selection)
-    if job is None:
-        return None
-    return ScatterPlan(backend, reducer, job, _apart_from(table, backend, values), shape, input_bytes + SPARE_BYTES)
-
-
-def _checked_operands(
-    call: Call, reducer: Reducer, given_table: Any, given_values: Any
-) -> Tuple[Backend[Any], Any, Any]:
+def _checked(
+    call: Call, reducer: Reducer, given_table: object, indices: object, given_values: object
+) -> Tuple[Array, List[Item], Array, _Plan]:
+    """Return the table, the index's items, the values and the plan. The others share no memory with the table."""
     table = call.target("table", given_table)
-    if reducer != ADD and table.dtype.kind == "c":
-        raise TypeError(
-            f"{call.op}: table has dtype {table.dtype.name}, and complex numbers have no order. Use real ones."
-        )
-    backend = call.backend_for(table)
-    return backend, table, _checked_values(call, backend, given_values, native_dtype(table.dtype), reducer != ADD)
+    values = call.auxiliary("values", given_values, table.dtype.kind in "biu")
+    items = [] if isinstance(indices, Groups) else index_items(call, indices)
+    index = items[0] if len(items) == 1 and type(items[0]) is type(table) else None
+    of_index = None if index is None else layout_of(index)
+    plan = _plan(call.op, reducer, layout_of(table), layout_of(values), of_index, not values.size)
+    if plan.reads_values:
+        values = _as_integers(call, values, plan.dtype, reducer)
+    if plan.may_overlap or table is values or table is index:
+        values = _apart_from(table, call.memory, values)
+        items = [_apart_from(table, call.memory, item) if hasattr(item, "dtype") else item for item in items]
+    return table, items, values, plan
 
 
-def _check_broadcast(call: Call, values: Any, shape: Shape) -> None:
-    """Raise ValueError unless ``shape``, that of ``table[indices]``, is within the limit and the values fit it."""
-    check_size(call.op, "table[indices]", shape, "Check how the indices broadcast, or scatter a part at a time.")
-    if values.shape != shape and broadcast_shape([values.shape, shape]) != shape:
-        raise ValueError(
-            f"{call.op}: values of shape {values.shape} cannot be broadcast to {shape}, the shape of table[indices]."
-        )
-
-
-def _apart_from(table: Any, backend: Backend[Any], x: Any) -> Any:
-    """Indices and values are read as they were before the call."""
-    if x.size and table.size and spans_overlap(x, table):
-        return backend.broadcast(backend.copy(unbroadcast(x), x.dtype), x.shape)
-    return x
-
-
-def _checked_values(call: Call, backend: Backend[Any], data: Any, dtype: np.dtype, saturate: bool) -> Any:
-    """Values that can be cast to ``dtype``."""
+@planned
+def _plan(op: str, reducer: Reducer, table: Form, values: Form, index: Optional[Form], has_no_values: bool) -> _Plan:
+    dtype = native_dtype(table.dtype)
+    if dtype.kind not in reducer.kinds:
+        raise TypeError(f"{op}: table has dtype {dtype.name}, and complex numbers have no order. Use real ones.")
     into_integers = dtype.kind in "biu"
-    values = call.auxiliary("values", data, exact_integers=into_integers)
-    if into_integers and values.size == 0:
-        return values
-    check_keeps_imaginary_part(call.op, "values", values.dtype, dtype)
-    if into_integers and values.dtype.kind == "f":
-        scalar = None if values.ndim else on_host(backend, values)[()]
+    if not (into_integers and has_no_values):
+        check_keeps_imaginary_part(op, "values", values.dtype, dtype)
+    is_plain_index = index is not None and index.is_plain and index.dtype.kind in "iu"
+    return _Plan(
+        refusal=numba_refusal(op, table),
+        dtype=dtype,
+        reads_values=into_integers and values.dtype.kind in "fO" and not has_no_values,
+        may_overlap=not (table.owns_data and values.owns_data and index is not None and index.owns_data),
+        selects_rows=is_plain_index and table.is_plain and table.ndim > 0,
+        has_plain_values=values.is_plain and values.dtype == dtype and values.is_on_device == table.is_on_device,
+    )
+
+
+def _as_integers(call: Call, values: Array, dtype: np.dtype, reducer: Reducer) -> np.ndarray:
+    """Cast Python's integers, or one float that is a whole number."""
+    if values.dtype.kind == "f":
+        scalar = None if values.ndim else on_host(call.memory, values)[()]
         if scalar is None or not (np.isfinite(scalar) and scalar == np.floor(scalar)):
             raise TypeError(
                 f"{call.op}: values of dtype {values.dtype} would be truncated in a table of {dtype}. "
                 "Round and cast them yourself, or use a float table."
             )
         values = np.array(int(scalar), dtype=object)
-    return cast_python_integers(values, dtype, saturate) if values.dtype.kind == "O" else values
+    return cast_python_integers(values, dtype, reducer is not ADD)
+
+
+def _apart_from(table: Array, backend: Backend[Array], x: Array) -> Array:
+    """Return indices or values as they are before the call, whatever it writes."""
+    if x.size and table.size and spans_overlap(x, table):
+        return backend.broadcast(backend.copy(unbroadcast(x), x.dtype), x.shape)
+    return x
+
+
+def _check_broadcast(op: str, values: Array, shape: Shape) -> None:
+    """Raise ValueError unless ``shape``, that of ``table[indices]``, is within the limit and the values fit it."""
+    check_size(op, "table[indices]", shape, "Check how the indices broadcast, or scatter a part at a time.")
+    if values.ndim and values.shape != shape[-values.ndim :] and broadcast_shape([values.shape, shape]) != shape:
+        raise ValueError(
+            f"{op}: values of shape {values.shape} cannot be broadcast to {shape}, the shape of table[indices]."
+        )
+
+
+def _rows_for_one_piece(
+    call: Call, backend: Backend[Array], reducer: Reducer, plan: _Plan, table: Array, index: Array, values: Array
+) -> Optional[Array]:
+    """Return the values as ``check_and_scatter`` takes them, or None if the job is empty or must be cut up."""
+    if not (table.size and index.size):
+        return None
+    shape, width = index.shape + table.shape[1:], table.size // table.shape[0]
+    is_small = index.size * width <= BUDGET.tile_elements
+    if plan.has_plain_values and values.shape == shape:
+        if is_small:
+            return values
+        # As no input is copied, the ids may have all that the bound on scratch memory allows.
+        spare_bytes = 2 * (index.size * index.dtype.itemsize + values.size * plan.dtype.itemsize) + BUDGET.spare_bytes
+        id_bytes = index.size * (_BYTES_PER_ID + backend.scatter_scratch(reducer, plan.dtype, width, True))
+        return values if id_bytes + ROW_COPIES * width * max(plan.dtype.itemsize, 4) <= spare_bytes else None
+    if not is_small or call.gpu is not None:
+        return None
+    _check_broadcast(call.op, values, shape)
+    rows = np.empty(shape, plan.dtype)
+    rows[...] = values if values.dtype == plan.dtype else NUMPY.copy(values, plan.dtype, reducer is not ADD)
+    return rows
+
+
+def _in_pieces(
+    call: Call, backend: Backend[Array], reducer: Reducer, table: Array, items: List[Item], values: Array
+) -> Optional[Scatter]:
+    """Check all but the values of the index arrays. Return None if there is nothing to do."""
+    selection = select(call, backend, table, items)
+    shape = selection.shape
+    _check_broadcast(call.op, values, shape)
+    job = job_for(call.op, backend, selection)
+    if job is None:
+        return None
+    input_bytes = sum([stored_bytes(each) for each in (values, *items) if hasattr(each, "dtype")])
+    return Scatter(backend, reducer, job, values, shape, input_bytes + BUDGET.spare_bytes)
+
+
+def _checked_grouping(call: Call, table: Array, groups: Groups, values: Array) -> Grouping[Array]:
+    check_has_rows(call.op, "table", table)
+    grouping = grouping_of_axis(call, groups, "table", table.shape, table.shape[0])
+    _check_broadcast(call.op, values, (len(groups), *table.shape[1:]))
+    return grouping
+
+
+def _scatter_groups(
+    backend: Backend[Array], reducer: Reducer, table: Array, grouping: Grouping[Array], values: Array
+) -> None:
+    """Broadcast ``values`` to a row for each id. A cast that would take much more memory is done by columns."""
+    shape, dtype = (grouping.ids.size, *table.shape[1:]), native_dtype(table.dtype)
+    if not (product(shape) and table.size):
+        return
+    if (values.shape, values.dtype, type(values)) == (shape, dtype, type(table)):
+        backend.fold_groups(reducer, table, values, grouping)
+        return
+    owner = NUMPY if isinstance(values, np.ndarray) else backend
+    spare_bytes = 2 * stored_bytes(values) + BUDGET.spare_bytes
+    is_small = unbroadcast(values).size * dtype.itemsize <= spare_bytes
+    values = owner.broadcast(values, shape)
+    for columns in blocks(shape[1:], product(shape) if is_small else spare_bytes // (shape[0] * dtype.itemsize)):
+        terms = unbroadcast(values[(slice(None), *columns)])
+        if terms.dtype != dtype:
+            terms = owner.copy(terms, dtype, reducer is not ADD)
+        terms = backend.upload(terms) if isinstance(terms, np.ndarray) else terms
+        cells = table[(slice(None), *columns)]
+        backend.fold_groups(reducer, cells, backend.broadcast(terms, (shape[0], *shape_of(columns))), grouping)
+
+
+def _selected_cells(reducer: Reducer, arguments: Arguments, call: Call) -> Iterable[Cells]:
+    indices = arguments["indices"]
+    table, items, values, plan = _checked(call, reducer, arguments["table"], indices, arguments["values"])
+    if isinstance(indices, Groups):
+        _checked_grouping(call, table, indices, values)
+        return cells_in_groups(call, table, indices, 0, 1)
+    scatter = _in_pieces(call, call.backend(plan.refusal), reducer, table, items, values)
+    return () if scatter is None else scatter.job.cells()
+
+
+def _values_in_groups(arguments: Arguments, values: np.ndarray) -> np.ndarray:
+    has_rows = values.ndim == len(np.shape(arguments["table"])) and values.shape[:1] == (len(arguments["indices"]),)
+    return rows_in_groups(arguments["indices"], 0, values.ndim) if has_rows else np.array(True)

@@ -10,17 +10,17 @@ from .._core.call import Call
 from .._core.records import Arguments, FiniteCheck, Traits, op
 from .._core.samples import Samples
 from .._interop.refused import is_lazy
-from . import _segment_plan as plan
+from . import _segment_work as work
 from ._groups import Groups, rows_in_groups
 from ._lazy_segments import lazy_reduce
 from ._types import Array, ArrayLike
 
 SegmentIds = Union[ArrayLike, Groups]
 
-_SUM = plan.Reduction("segment_sum", ADD, "biufc")
-_MEAN = plan.Reduction("segment_mean", ADD, "biufc", is_mean=True)
-_MAX = plan.Reduction("segment_max", MAX, "biuf")
-_MIN = plan.Reduction("segment_min", MIN, "biuf")
+_SUM = work.Reduction("segment_sum", ADD)
+_MEAN = work.Reduction("segment_mean", ADD, is_mean=True)
+_MAX = work.Reduction("segment_max", MAX)
+_MIN = work.Reduction("segment_min", MIN)
 
 
 def _traits(meant_infinity: Optional[float], data: Tuple[str, ...] = ("data",), stays_lazy: bool = False) -> Traits:
@@ -242,7 +242,7 @@ def segment_argmax(
     >>> ops.segment_argmax([1.0, 2.0, 4.0, 8.0], [2, 0, 2, -1]).tolist()
     [1, -1, 2]
     """
-    return Call("segment_argmax", "data", data).run(plan.find_extremes, MAX, data, segment_ids, num_segments, axis)
+    return Call("segment_argmax", "data", data).run(work.find_extremes, MAX, data, segment_ids, num_segments, axis)
 
 
 @op(_traits(math.inf))
@@ -281,7 +281,7 @@ def segment_argmin(
     >>> ops.segment_argmin([1.0, 2.0, 4.0, 8.0], [2, 0, 2, -1]).tolist()
     [1, -1, 0]
     """
-    return Call("segment_argmin", "data", data).run(plan.find_extremes, MIN, data, segment_ids, num_segments, axis)
+    return Call("segment_argmin", "data", data).run(work.find_extremes, MIN, data, segment_ids, num_segments, axis)
 
 
 @op(_traits(-math.inf))
@@ -321,7 +321,7 @@ def segment_softmax(
     >>> ops.segment_softmax([900.0, 2.0, 900.0, 8.0], [2, 0, 2, -1])
     array([0.5, 1. , 0.5, 0. ])
     """
-    return Call("segment_softmax", "data", data).run(plan.softmax, data, segment_ids, num_segments, axis)
+    return Call("segment_softmax", "data", data).run(work.softmax, data, segment_ids, num_segments, axis)
 
 
 @op(_traits(None, ("d_out", "out")))
@@ -364,10 +364,10 @@ def backprop_segment_softmax(
     array([-0.5,  0. ,  0.5])
     """
     call = Call("backprop_segment_softmax", "d_out", d_out)
-    return call.run(plan.softmax_gradient, d_out, out, segment_ids, num_segments, axis)
+    return call.run(work.softmax_gradient, d_out, out, segment_ids, num_segments, axis)
 
 
-def _reduce(reduction: plan.Reduction, data: Any, segment_ids: Any, num_segments: Any, axis: Any) -> Any:
+def _reduce(reduction: work.Reduction, data: object, segment_ids: object, num_segments: object, axis: object) -> Array:
     if is_lazy(data) or is_lazy(segment_ids):
         return lazy_reduce(reduction, data, segment_ids, num_segments, axis)
-    return Call(reduction.op, "data", data).run(plan.reduce, reduction, data, segment_ids, num_segments, axis)
+    return Call(reduction.op, "data", data).run(work.reduce, reduction, data, segment_ids, num_segments, axis)

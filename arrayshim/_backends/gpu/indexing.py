@@ -5,8 +5,8 @@ from typing import List, Optional, Sequence, Tuple, Union
 import numpy as np
 
 from ..._base.dtypes import INT64, dtype_code
-from ..._base.geometry import lattice, merged_axes
-from ..interface import BadIndex, Shape
+from ..._base.geometry import lattice, merged_axes, product
+from ..interface import BadIndex
 from ..numpy import indexing as host_indexing
 from .arrays import flags, reshape, upload, widest_unit
 from .device import BATCH, Device
@@ -101,10 +101,15 @@ def take(device: Device, a: View, ids: View) -> View:
     return result
 
 
-def check_and_take(device: Device, a: View, index: View, shape: Shape) -> Union[View, BadIndex]:
-    """``flat_ids`` of one contiguous array and then ``take``, in one launch. The result gets this shape."""
-    result = device.empty(shape, a.dtype)
-    return _gather(device, result, a, index, is_checked=False) or result
+def check_and_take(device: Device, a: View, index: Index, first: int, stop: int) -> Union[View, BadIndex]:
+    before, after = a.shape[:first], a.shape[stop:]
+    outer, inner = product(before), product(after)
+    stack = reshape(device, a, (outer, a.size // (outer * inner), inner))
+    result = device.empty(before + index.shape + after, a.dtype)
+    if isinstance(index, View) and index.is_contiguous:  # one launch does both
+        return _gather(device, result, stack, index, is_checked=False) or result
+    ids = flat_ids(device, [index], stack.shape[1:2], True)
+    return ids if isinstance(ids, BadIndex) else _gather(device, result, stack, ids, is_checked=True) or result
 
 
 def _gather(device: Device, result: View, a: View, index: View, is_checked: bool) -> Optional[BadIndex]:

@@ -36,6 +36,7 @@ class NumpyBackend(Backend[np.ndarray]):
     flat_ids = staticmethod(_indexing.flat_ids)
     locate = staticmethod(_indexing.locate)
     take = staticmethod(_indexing.take)
+    check_and_take = staticmethod(_indexing.check_and_take)
     scatter = staticmethod(_scatter.scatter)
     check_and_scatter = staticmethod(_scatter.check_and_scatter)
     put_rows = staticmethod(_scatter.put_rows)

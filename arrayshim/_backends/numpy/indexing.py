@@ -1,14 +1,18 @@
 """Checking indices, and gathering."""
 
-from typing import Optional, Sequence, Tuple, Union
+from typing import Any, Optional, Sequence, Tuple, Union
 
 import numpy as np
 
+from ..._base.budget import BUDGET
 from ..._base.dtypes import native_dtype
-from ..._base.geometry import lattice, merged_axes
+from ..._base.geometry import lattice, merged_axes, product
+from ..._base.interruptions import reraise_interruption
 from ..interface import BadIndex
 
 _STRETCH = 1 << 16
+# The dtypes of the indices that NumPy reads without wrapping.
+INTP_HOLDS = frozenset(dtype for dtype in map(np.dtype, "bBhHiIlLqQ") if np.can_cast(dtype, np.intp))
 
 
 def count_true(mask: np.ndarray) -> Tuple[int, np.ndarray]:
@@ -24,18 +28,18 @@ def nonzero(mask: np.ndarray, start: int, stretch: int, counts: np.ndarray) -> n
 
 def first_bad_index(indices: Sequence[np.ndarray], sizes: Sequence[int]) -> Optional[BadIndex]:
     for number, (array, size) in enumerate(zip(indices, sizes)):
-        position = _first_out_of_range(array, int(array.min()), size)
+        position = _first_out_of_range(array, *_bounds_of(array), size)
         if position is not None:
             return BadIndex(number, position)
     return None
 
 
 def flat_ids(indices: Sequence[np.ndarray], sizes: Sequence[int], check: bool) -> Union[np.ndarray, BadIndex]:
-    ids: np.ndarray = np.zeros((), np.int64)
+    ids: Any = None
     for number, (array, size) in enumerate(zip(indices, sizes)):
         array = array.reshape(-1)
-        low = int(array.min())
-        position = _first_out_of_range(array, low, size) if check else None
+        low, high = _bounds_of(array) if check else (int(array.min()), 0)
+        position = _first_out_of_range(array, low, high, size) if check else None
         if position is not None:
             return BadIndex(number, position)
         own = array.astype(np.int64, copy=low < 0)
@@ -46,8 +50,13 @@ def flat_ids(indices: Sequence[np.ndarray], sizes: Sequence[int], check: bool) -
     return ids
 
 
-def _first_out_of_range(array: np.ndarray, low: int, size: int) -> Optional[int]:
-    high = int(array.max())
+def _bounds_of(array: np.ndarray) -> Tuple[int, int]:
+    if array.size <= _STRETCH:  # these start faster than min and max, but may copy
+        return array.item(array.argmin()), array.item(array.argmax())
+    return int(array.min()), int(array.max())
+
+
+def _first_out_of_range(array: np.ndarray, low: int, high: int, size: int) -> Optional[int]:
     if -size <= low and high < size:
         return None
     bad = np.zeros(array.shape, bool)
@@ -74,6 +83,21 @@ def locate(table: np.ndarray, row_ndim: int, ids: np.ndarray) -> Tuple[np.ndarra
 
 def take(a: np.ndarray, ids: np.ndarray) -> np.ndarray:
     return gather(a, ids, 1).astype(native_dtype(a.dtype), order="C", copy=False)
+
+
+def check_and_take(a: np.ndarray, index: np.ndarray, first: int, stop: int) -> Union[np.ndarray, BadIndex]:
+    flags = a.flags
+    is_direct = (flags.c_contiguous or a.size <= BUDGET.few_cells) and flags.aligned and a.dtype.isnative
+    if is_direct and index.dtype in INTP_HOLDS:
+        try:
+            return a.take(index, first if stop - first == 1 else None)
+        except IndexError as error:  # NumPy does not say where it is
+            reraise_interruption(error)
+    before, size, after = a.shape[:first], product(a.shape[first:stop]), a.shape[stop:]
+    ids = flat_ids([index], [size], True)
+    if isinstance(ids, BadIndex):
+        return ids
+    return take(a.reshape(product(before), size, -1), ids).reshape(before + index.shape + after)
 
 
 def gather(x: np.ndarray, ids: np.ndarray, axis: int) -> np.ndarray:

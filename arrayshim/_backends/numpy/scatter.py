@@ -1,18 +1,20 @@
 """Ordered scatter: ``ufunc.at`` where that is fast, and else a stable sort by id and a fold of each id's run."""
 
-from typing import Any, Callable, Optional, Tuple
+from typing import Any, Callable, Optional, Sequence
 
 import numpy as np
 
+from ..._base.budget import BUDGET
 from ..._base.dtypes import native_dtype, term_dtype
 from ..._base.geometry import unbroadcast
+from ..._base.interruptions import reraise_interruption
 from ..._base.reducers import ADD, Reducer
 from ..._base.versions import is_at_least
 from ..interface import BadIndex, Grouping, Runs
-from .arrays import broadcast
+from .arrays import broadcast, copy
 from .columns import as_reals, matrices
 from .groups import ORDERING_BYTES_PER_ID, order_by_id, runs_of
-from .indexing import flat_ids
+from .indexing import INTP_HOLDS, flat_ids
 from .runs import batches_of, blocks, fold_runs, rows_at
 
 _FAST_UFUNC_AT = is_at_least(np, 1, 25)  # for one dimension
@@ -72,11 +74,39 @@ def scatter_scratch(reducer: Reducer, dtype: np.dtype, width: int, is_aligned: b
     return 0 if is_direct and not reducer.widens(dtype) else ORDERING_BYTES_PER_ID
 
 
-def try_ufunc_at(reducer: Reducer, table: np.ndarray, key: Tuple[Any, ...], values: np.ndarray) -> bool:
-    """For any checked index, if ``ufunc.at`` is right as it is."""
-    if reducer.widens(table.dtype) or _has_zeros_to_order(reducer, values):
+def scatter_few_cells(reducer: Reducer, table: np.ndarray, items: Sequence[Any], values: np.ndarray) -> bool:
+    """Scatter by NumPy's own indexing, and return True, if that is right and the items plainly select few cells.
+
+    Otherwise nothing is changed, as when NumPy refuses an index or a shape.
+    """
+    if not (table.size and 0 < len(items) <= table.ndim and table.flags.aligned and table.dtype.isnative):
         return False
-    reducer.ufunc.at(table, key, values)
+    cells, shapes = table.size, set()
+    for item, extent in zip(items, table.shape):
+        if type(item) is np.ndarray and item.dtype in INTP_HOLDS:
+            cells = cells // extent * (1 if item.shape in shapes else item.size)
+            shapes.add(item.shape)
+        elif type(item) is int and -extent <= item < extent:
+            cells //= extent
+        elif type(item) is slice:
+            cells = cells // extent * len(range(extent)[item])
+        elif not (len(items) == 1 and type(item) is np.ndarray and item.dtype.kind == "b" and item.ndim):
+            return False
+    if not 0 < cells <= BUDGET.few_cells or values.size > cells or reducer.widens(table.dtype):
+        return False
+    key = tuple(items)
+    try:
+        terms = np.empty(table[key].shape, table.dtype)
+        terms[...] = values if values.dtype == table.dtype else copy(values, table.dtype, reducer is not ADD)
+    except (IndexError, ValueError) as error:
+        reraise_interruption(error)
+        return False
+    # Assignment drops leading axes of length 1, which broadcasting does not.
+    if values.ndim > terms.ndim or _has_zeros_to_order(reducer, terms):
+        return False
+    if table.ndim == 1 and type(key[0]) is np.ndarray and key[0].dtype.kind == "i":
+        key = (key[0].astype(np.intp) % len(table),)  # NumPy 1.25.0 misplaces a negative index into a vector
+    reducer.ufunc.at(table, key, terms)
     return True
 
 
@@ -102,6 +132,9 @@ def _ufunc_at(reducer: Reducer, table: np.ndarray, ids: np.ndarray, values: np.n
         return
     width = table.shape[1]
     is_by_column = width == 1 or (_FAST_UFUNC_AT and width <= _NARROW and len(ids) > 128)
+    if not (is_by_column or reducer.direction) and values.size <= BUDGET.tile_elements:
+        reducer.ufunc.at(table, ids, values.astype(table.dtype, copy=False))
+        return
     for first, stop in blocks(0, len(ids), width):
         own, terms = ids[first:stop], values[first:stop].astype(table.dtype, copy=False)
         for cells, column in zip(table.T, terms.T) if is_by_column else [(table, terms)]:

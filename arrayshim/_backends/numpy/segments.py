@@ -6,13 +6,10 @@ import numpy as np
 
 from ..._base.budget import BUDGET
 from ..._base.dtypes import term_dtype
-from ..._base.float_errors import in_fast_path
 from ..._base.geometry import blocks as cut_into_blocks
 from ..interface import segment_starts
 from .down_columns import maxes_by_tile
 from .runs import blocks, rows_at, schedule, suits_rounds
-
-_SMALL_JOB = 1 << 15  # elements. A larger one goes the usual way, where its time counts toward Numba
 
 
 def max_segments(x: np.ndarray, lengths: np.ndarray) -> Tuple[np.ndarray, np.ndarray]:
@@ -23,17 +20,6 @@ def max_segments(x: np.ndarray, lengths: np.ndarray) -> Tuple[np.ndarray, np.nda
     for segments, rows in batches(x, lengths):
         maxes[segments], which[segments] = _maxes(rows, lengths[segments])
     return maxes, which
-
-
-def try_fast_max_segments(x: np.ndarray, lengths: np.ndarray) -> Optional[Tuple[np.ndarray, np.ndarray]]:
-    return in_fast_path(max_segments, x, lengths) if is_small_and_fits(x, lengths) else None
-
-
-def is_small_and_fits(x: np.ndarray, lengths: np.ndarray) -> bool:
-    if x.size > _SMALL_JOB or not len(lengths):
-        return False
-    unsigned = lengths.view(np.uint64)  # in which a negative number is huge
-    return unsigned.item(unsigned.argmax()) <= len(x) == np.add.accumulate(lengths).item(-1)
 
 
 def is_one_batch(lengths: np.ndarray) -> bool:

@@ -5,7 +5,6 @@ from typing import Any, Callable, List, Optional, Tuple
 import numpy as np
 
 from ..._base.dtypes import term_dtype, total_dtype
-from ..._base.float_errors import in_fast_path
 from ..._base.geometry import unbroadcast
 from ..._base.reducers import ADD
 from ..interface import Grouping, Runs, segment_starts
@@ -15,7 +14,7 @@ from .down_columns import SMALL_TILE, add_segments, sum_small_tile
 from .groups import count_ids, runs_of
 from .runs import batches_of, fold_runs, has_wide_rows, rows_at, suits_rounds
 from .scatter import fold_groups, fold_matrix, needs_no_sort
-from .segments import batches, is_one_batch, is_small_and_fits
+from .segments import batches, is_one_batch
 
 _FEW_CELLS = 1024  # of the blocks' sums. With more, it pays to leave out the segments of one block
 _FEW_SEGMENTS = 16  # which Python cuts into blocks faster than NumPy does
@@ -27,20 +26,16 @@ AddRows = Callable[[np.ndarray, np.ndarray, Grouping[np.ndarray], Carry[np.ndarr
 
 
 def sum_segments(x: np.ndarray, lengths: np.ndarray, mean: bool, dtype: np.dtype) -> np.ndarray:
+    if len(lengths) <= _FEW_SEGMENTS and x.size <= SMALL_TILE and dtype.kind == "f":
+        few = lengths.tolist()
+        if 0 not in few:
+            return _sum_few(x, few, mean, dtype)
     if is_one_batch(lengths):
         return _sum_batch(x, lengths, mean, dtype)
     result = np.zeros((len(lengths), x.shape[1]), dtype)
     for segments, rows in batches(x, lengths):
         result[segments] = _sum_batch(rows, lengths[segments], mean, dtype)
     return result
-
-
-def try_fast_sum_segments(x: np.ndarray, lengths: np.ndarray, mean: bool, dtype: np.dtype) -> Optional[np.ndarray]:
-    if len(lengths) <= _FEW_SEGMENTS and x.size <= SMALL_TILE and dtype.kind == "f":
-        few = lengths.tolist()
-        if sum(few) == len(x) and min(few) > 0:
-            return in_fast_path(_sum_few, x, few, mean, dtype)
-    return in_fast_path(sum_segments, x, lengths, mean, dtype) if is_small_and_fits(x, lengths) else None
 
 
 def sum_groups(
