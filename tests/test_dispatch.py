@@ -44,8 +44,8 @@ def test_a_library_that_fails_to_import_hurts_only_those_who_ask_for_it():
         from arrayshim import ops
 
         assert arrayshim.available_backends() == ["numpy"]
-        stack = np.ones((1_000_000, 1, 1))
-        assert ops.eigvalsh(stack).sum() == len(stack)
+        stack = np.tile(np.eye(10), (10_000, 1, 1))
+        assert ops.eigvalsh(stack).sum() == 100_000
         assert "libbroken" in arrayshim.which("eigvalsh", stack).reasons["numba"]
         for ask in [lambda: arrayshim.set_backend("numba"), lambda: ops.asarray([1], backend="cupy")] * 2:
             try:

@@ -177,7 +177,7 @@ def test_a_stack_that_numpy_solves_in_chunks(monkeypatch):
     stack[7, 2, 0] = np.nan
     with arrayshim.use_backend("numpy"):
         whole = ops.eigh(stack, check_finite=False)
-        monkeypatch.setattr("arrayshim._backends.numpy.eigh._CHUNK_ELEMENTS", 20)
+        monkeypatch.setattr("arrayshim._base.budget.BUDGET.tile_elements", 20)
         for actual, expected in zip(ops.eigh(stack, check_finite=False), whole):
             assert_same_bits(actual, expected)
         with pytest.raises(arrayshim.NonFiniteError, match=r"a\[7\]"):

@@ -14,8 +14,8 @@ LAYERS = {
         ["_doctor"], ["_runner"], ["__main__", "doctor"],
     ],
     "_backends": [
-        ["clipping", "compiling", "exponential", "limits", "numba_compiler", "roots", "summation"],
-        ["interface"], ["numpy"], ["__init__", "numba", "gpu"], ["cupy", "numba_cuda"],
+        ["array_lanes", "clipping", "compiling", "exponential", "limits", "numba_compiler", "roots", "summation"],
+        ["interface"], ["solver"], ["numpy"], ["__init__", "numba", "gpu"], ["cupy", "numba_cuda"],
     ],
     "_patch": [
         ["engine"], ["old_code", "results"], ["libraries"], ["chainer", "legacy_thinc", "thinc8"], ["state"],

@@ -21,12 +21,13 @@ class Account:
         self.earned = 0.0  # seconds in primitives that ``numpy`` ran in place of ``numba``
         self.spent = 0.0  # on starting Numba, and on getting kernels
 
-    def affords_a_kernel(self) -> bool:
-        return self.earned - self.spent >= self.kernel_seconds
+    def affords_a_kernel(self, cost: float) -> bool:
+        """Return whether a kernel may be compiled that takes ``cost`` times as long as a usual one."""
+        return self.earned - self.spent >= cost * self.kernel_seconds
 
 
 class _ThisThread(threading.local):
-    is_thrifty = False  # whether its running primitive may compile only what the account affords
+    compile_cost = 0.0  # of its running primitive's kernels. At 0, they are compiled whatever the account says
 
 
 ACCOUNT = Account()
@@ -34,4 +35,4 @@ this_thread = _ThisThread()
 
 
 def may_compile() -> bool:
-    return not this_thread.is_thrifty or ACCOUNT.affords_a_kernel()
+    return not this_thread.compile_cost or ACCOUNT.affords_a_kernel(this_thread.compile_cost)

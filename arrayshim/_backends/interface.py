@@ -299,6 +299,10 @@ class Backend(Generic[A], ABC):
         NaN fills the results of a matrix that is not finite.
         """
 
+    def eigh_in_lanes(self, stack: A, upper: bool, vectors: bool, dtype: np.dtype) -> Tuple[A, Optional[A], np.ndarray]:
+        """Return what ``eigh`` does. The host backends both use ``solver`` for it, and so give the same bits."""
+        return self.eigh(stack, upper, vectors, dtype)
+
 
 def segment_starts(lengths: np.ndarray) -> np.ndarray:
     """Each segment's first row, followed by the number of rows."""

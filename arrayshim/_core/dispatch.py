@@ -78,7 +78,7 @@ def route_on_host(op: str, refusal: Optional[str], size: Optional[int] = None) -
     elif ACCOUNT.earned < ACCOUNT.start_up_seconds:
         return _BEFORE_START_UP
     elif op in _lacking_a_kernel:
-        if not ACCOUNT.affords_a_kernel():
+        if not ACCOUNT.affords_a_kernel(OPS[op].traits.compile_cost):
             return _BEFORE_COMPILING
         _lacking_a_kernel.discard(op)
     if op in _compile_failures:
@@ -117,17 +117,18 @@ def _on_numba_if_possible(op: str, is_thrifty: bool, name: str) -> Primitive:
     on_numpy = _timed(name)
     if name.endswith("_scratch"):  # any piece of a job may go to numpy, so it must fit numpy's needs
         return on_numpy
+    cost = OPS[op].traits.compile_cost if is_thrifty else 0.0
 
     def primitive(*arguments: object) -> object:
         try:
-            this_thread.is_thrifty = is_thrifty
+            this_thread.compile_cost = cost
             return on_numba(*arguments)
         except NotCompiled:
             _lacking_a_kernel.add(op)
         except BackendUnavailable as error:
             _compile_failures[op] = str(error)
         finally:
-            this_thread.is_thrifty = False
+            this_thread.compile_cost = 0.0
         return on_numpy(*arguments)
 
     return on_numba if name in _ONLY_MOVE_MEMORY or on_numba is getattr(NUMPY, name) else primitive

@@ -64,6 +64,7 @@ class Traits(NamedTuple):
     converts: bool = False  # it moves any library's array, to the backend that a parameter ``backend`` may name
     numba: bool = False  # whether ``numba`` compiles it
     auto_threshold: Optional[Threshold] = None  # needed if it does, and the bits may differ
+    compile_cost: float = 1.0  # how many times as long as a usual kernel one of its own may take to compile
     limits: Tuple[Limit, ...] = ()
     downloads: int = 0  # copies from a GPU, besides one for indices that are there
     finite_check: Callable[[Arguments], Optional[FiniteCheck]] = lambda arguments: FiniteCheck()  # None checks nothing

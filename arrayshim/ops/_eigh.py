@@ -2,21 +2,26 @@
 
 import functools
 import itertools
-from typing import Any, NamedTuple, Optional
+from typing import NamedTuple, Optional, Tuple
 
 import numpy as np
 
-from .._backends import limits
+from .._backends import interface, limits
 from .._backends.interface import NOT_CONVERGED, SOLVED
-from .._base.dtypes import native_dtype, real_dtype
+from .._base.dtypes import inexact_dtype, real_dtype
 from .._base.errors import NonFiniteError
 from .._base.geometry import Shape, position_in, product
 from .._base.sizes import check_broadcast_size
 from .._core.call import Call
+from .._core.dispatch import numba_refusal
+from .._core.plans import Form, form_of, option_of, planned
 from .._core.records import Arguments, FiniteCheck, Limit, Threshold, Traits, op
 from .._interop.lazy import check_chunks_are_known, checked_sample, lazy_eigh
 from .._interop.refused import is_lazy
 from ._types import Array, ArrayLike
+
+# The ``numpy`` backend leaves larger matrices and shorter stacks to LAPACK, as its own lanes would be much slower.
+_LARGEST_IN_LANES, _FEWEST_IN_LANES = 8, 1000
 
 
 class EighResult(NamedTuple):
@@ -31,6 +36,21 @@ EighResult.__module__ = "arrayshim.ops"  # what pickles will name
 
 class NonFiniteMatrixError(NonFiniteError, np.linalg.LinAlgError):
     """Caught by code that expects NumPy's error from ``eigh``."""
+
+
+class _Plan(NamedTuple):
+    upper: bool  # whether that triangle is read
+    dtype: np.dtype  # of the eigenvectors
+    refusal: Optional[str]
+
+
+def _is_long_stack(shape: Shape) -> bool:
+    """Return whether both host backends solve an array of this shape in lanes, and so give the same bits."""
+    return len(shape) > 2 and shape[-1] <= _LARGEST_IN_LANES and product(shape[:-2]) >= _FEWEST_IN_LANES
+
+
+def _has_same_bits(chunk: interface.Array, arguments: Arguments) -> bool:
+    return _is_long_stack(arguments["a"].shape if is_lazy(arguments["a"]) else chunk.shape)
 
 
 def _larger_than(backend: str, work: str, rows: int) -> Limit:
@@ -52,7 +72,8 @@ _TRAITS = Traits(
     sample=lambda make: (make.matrices(),),
     stays_lazy=True,
     numba=True,
-    auto_threshold=Threshold(500_000),
+    auto_threshold=Threshold(500_000, _has_same_bits),
+    compile_cost=2.0,
     limits=(
         _larger_than("numba", limits.NUMBA_LARGE_MATRICES, limits.NUMBA_LARGEST_MATRIX),
         _larger_than("numba_cuda", limits.NUMBA_CUDA_LARGE_MATRICES, limits.NUMBA_CUDA_LARGEST_MATRIX),
@@ -99,10 +120,10 @@ def eigh(a: ArrayLike, UPLO: str = "L", *, check_finite: bool = True) -> EighRes
     array([[ 0.707,  0.707],
            [-0.707,  0.707]])
     """
-    return _eigh("eigh", a, UPLO, check_finite, True)
+    return EighResult(*_eigh("eigh", a, UPLO, check_finite, True))
 
 
-@op(_TRAITS._replace(auto_threshold=Threshold(1_000_000)))
+@op(_TRAITS._replace(auto_threshold=Threshold(1_000_000, _has_same_bits)))
 def eigvalsh(a: ArrayLike, UPLO: str = "L", *, check_finite: bool = True) -> Array:
     """Find the eigenvalues of symmetric or Hermitian matrices.
 
@@ -134,19 +155,27 @@ def eigvalsh(a: ArrayLike, UPLO: str = "L", *, check_finite: bool = True) -> Arr
     >>> ops.eigvalsh([[2.0, 1.0], [0.0, 2.0]], UPLO="U").round(3)
     array([1., 3.])
     """
-    return _eigh("eigvalsh", a, UPLO, check_finite, False).eigenvalues
+    return _eigh("eigvalsh", a, UPLO, check_finite, False)[0]
 
 
-def _eigh(op: str, a: Any, triangle: str, check_finite: bool, vectors: bool) -> EighResult:
-    if triangle not in ("L", "U", "l", "u"):
-        raise ValueError(f"{op}: UPLO must be 'L' or 'U', not {triangle!r}.")
+def _eigh(op: str, a: ArrayLike, triangle: str, check_finite: bool, vectors: bool) -> Tuple[Array, Array]:
     if type(a) is np.ndarray or not is_lazy(a):
-        return _solve_stack(op, triangle, check_finite, vectors, a)
-    sample = checked_sample(op, "a", a)
+        return _solve_chunk(op, triangle, check_finite, vectors, None, a, ())
+    return _solve_lazily(op, triangle, check_finite, vectors, a)
+
+
+def _solve_lazily(op: str, triangle: str, check_finite: bool, vectors: bool, a: interface.Array) -> Tuple[Array, Array]:
+    plan = _plan(op, form_of(checked_sample(op, "a", a)), option_of(triangle))
     check_chunks_are_known(op, "a", a.shape)
     _check_square(op, a.shape)
-    solve = functools.partial(_solve_stack, op, triangle, check_finite, vectors)
-    return EighResult(*lazy_eigh(op, solve, a, _result_dtype(sample)))
+    return lazy_eigh(op, functools.partial(_solve_chunk, op, triangle, check_finite, vectors, a.shape), a, plan.dtype)
+
+
+@planned
+def _plan(op: str, a: Form, triangle: str) -> _Plan:
+    if triangle not in ("L", "U", "l", "u"):
+        raise ValueError(f"{op}: UPLO must be 'L' or 'U', not {triangle!r}.")
+    return _Plan(triangle in "Uu", inexact_dtype(a.dtype), numba_refusal(op, a))
 
 
 def _check_square(op: str, shape: Shape) -> None:
@@ -154,32 +183,35 @@ def _check_square(op: str, shape: Shape) -> None:
         raise np.linalg.LinAlgError(f"{op}: a has shape {shape}. Pass a square matrix, or a stack of them.")
 
 
-def _result_dtype(a: Any) -> np.dtype:
-    return native_dtype(a.dtype) if a.dtype.kind in "fc" else np.dtype(np.float64)
+def _solve_chunk(
+    op: str, triangle: str, check_finite: bool, vectors: bool, whole: Optional[Shape], a: ArrayLike, origin: Shape
+) -> Tuple[Array, Array]:
+    """Solve ``a``. If it is part of a lazy array, ``whole`` is that array's shape and ``origin`` its place there."""
+    return Call(op, "a", a).run(_solve, a, triangle, check_finite, vectors, whole, origin)
 
 
-def _solve_stack(op: str, triangle: str, check_finite: bool, vectors: bool, a: Any, origin: Shape = ()) -> EighResult:
-    """If ``a`` is part of a larger stack, ``origin`` is its position there."""
-    return Call(op, "a", a).run(_solve, a, triangle, check_finite, vectors, origin)
-
-
-def _solve(call: Call, data: Any, triangle: str, check_finite: bool, vectors: bool, origin: Shape) -> EighResult:
-    a = call.array("a", data)
-    _check_square(call.op, a.shape)
-    check_broadcast_size(call.op, "a", a)
-    dtype = _result_dtype(a)
-    backend = call.backend_for(a)
-    if a.size == 0:
-        w, v = backend.zeros(a.shape[:-1], real_dtype(dtype)), backend.zeros(a.shape, dtype)
+def _solve(
+    call: Call, data: ArrayLike, triangle: str, check_finite: bool, vectors: bool, whole: Optional[Shape], origin: Shape
+) -> Tuple[Array, Array]:
+    op, a = call.op, call.array("a", data)
+    upper, dtype, refusal = _plan(op, form_of(a), option_of(triangle))
+    shape, size = a.shape, a.size
+    _check_square(op, shape)
+    check_broadcast_size(op, "a", a)
+    in_lanes = _is_long_stack(whole or shape)
+    backend = call.backend(refusal, None if in_lanes else size)
+    if size == 0:
+        w, v = backend.zeros(shape[:-1], real_dtype(dtype)), backend.zeros(shape, dtype)
     else:
-        stack = backend.reshape(a, (product(a.shape[:-2]),) + a.shape[-2:])
+        n = shape[-1]
+        stack = backend.reshape(a, (size // (n * n), n, n))
         try:
-            w, v, status = backend.eigh(stack, triangle in "Uu", vectors, dtype)
+            w, v, status = (backend.eigh_in_lanes if in_lanes else backend.eigh)(stack, upper, vectors, dtype)
         except np.linalg.LinAlgError as error:
-            raise _not_converged(call.op) from error
-        _check_status(call.op, status, a.shape, check_finite, origin)
-    eigenvectors: Any = call.result(backend.reshape(v, a.shape)) if vectors else None
-    return EighResult(call.result(backend.reshape(w, a.shape[:-1])), eigenvectors)
+            raise _not_converged(op) from error
+        _check_status(op, status, shape, check_finite, origin)
+    eigenvectors: interface.Array = call.result(backend.reshape(v, shape)) if vectors else None
+    return call.result(backend.reshape(w, shape[:-1])), eigenvectors
 
 
 def _check_status(op: str, status: np.ndarray, shape: Shape, check_finite: bool, origin: Shape) -> None:

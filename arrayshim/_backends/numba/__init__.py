@@ -56,6 +56,7 @@ class NumbaBackend(NumpyBackend):
     place_rows = staticmethod(_segments.place_rows)
 
     eigh = staticmethod(_eigh.eigh)
+    eigh_in_lanes = staticmethod(_eigh.eigh)
 
 
 BACKEND = NumbaBackend

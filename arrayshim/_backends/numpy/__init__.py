@@ -71,6 +71,7 @@ class NumpyBackend(Backend[np.ndarray]):
     place_rows = staticmethod(_segments.place_rows)
 
     eigh = staticmethod(_eigh.eigh)
+    eigh_in_lanes = staticmethod(_eigh.eigh_in_lanes)
 
 
 BACKEND = NumpyBackend
