@@ -15,6 +15,16 @@ from arrayshim import ops
 Call = Callable[[], Any]
 
 _GPU_BACKENDS = ("cupy", "numba_cuda")
+# In place of a backend, a task takes one's views of the other's arrays, as in "cupy on numba_cuda"; or FOREIGN.
+VIEWING, FOREIGN = " on ", "another library's"
+
+
+class ForeignArray:
+    """An array that tells its memory and its stream through the CUDA array interface, and nothing else."""
+
+    def __init__(self, array: cupy.ndarray) -> None:
+        self._array = array
+        self.__cuda_array_interface__ = dict(array.__cuda_array_interface__, version=3, stream=1)
 
 
 class Task(NamedTuple):
@@ -116,7 +126,13 @@ def _cupys(function: Callable[..., Any], *arguments: Any) -> Callable[[], Call]:
 def _placed(x: Any, backend: str) -> Any:
     if isinstance(x, list):
         return [_placed(each, backend) for each in x]
-    return ops.asarray(x, backend=backend) if isinstance(x, np.ndarray) else x
+    if not isinstance(x, np.ndarray):
+        return x
+    if backend == FOREIGN:
+        return ForeignArray(cupy.asarray(x))
+    for each in reversed(backend.split(VIEWING)):
+        x = ops.asarray(x, backend=each)
+    return x
 
 
 def _bytes(*arrays: np.ndarray) -> int:

@@ -9,18 +9,15 @@ from .._backends.gpu import GpuBackend
 from .._backends.gpu.view import View
 from .._backends.interface import Array, Backend, Pack
 from .._backends.numpy import NUMPY
-from .._backends.numpy.arrays import is_carray, is_writable, to_native, without_write_warning
+from .._backends.numpy.arrays import concatenate_alike, is_carray, is_writable, to_native, without_write_warning
 from .._base.dtypes import NATIVE_NUMBERS, check_gpu_dtype, is_bfloat16, promoted
 from .._base.errors import BackendUnavailable
 from .._base.float_errors import quiet_context
-from .._base.geometry import address_of
 from .._base.overlap import overlaps_itself
-from .._base.sizes import IN_PARTS, check_size, checked_length
-from .._interop import torch
-from .._interop.host_data import apparent_shape, as_host_array, common_shape
-from .._interop.kind import GpuKind
-from .._interop.kinds import FOREIGN_GPU, HOST, KIND_OF_BACKEND, first_leaf, kind_of
-from .._interop.numpy import PYTHON_DATA
+from .._base.sizes import IN_PARTS, check_size
+from .._interop.host_data import apparent_shape, as_host_array, check_is_no_copy, common_shape
+from .._interop.kind import GpuKind, each
+from .._interop.kinds import FOREIGN_GPU, HOST, KIND_OF_BACKEND, check_may_change, first_leaf, kind_of, mark_as_changed
 from . import dispatch, registry
 
 Result = TypeVar("Result")
@@ -34,7 +31,7 @@ class Call:
     memory: Backend[Any] = NUMPY  # for what only moves memory, where there is no choice to make
     _kind: Any = HOST
     _is_foreign = False
-    _changed: Tuple[object, ...] = ()  # the arguments whose library is told that they have changed
+    _changed: Optional[List[List[Any]]] = None  # the arguments whose library may want to know of a change
 
     def __init__(self, op: str, name: str, first: Any, backend: Optional[str] = None) -> None:
         """Another library's GPU array is served by ``backend`` if that is a GPU's, and else by the first that can."""
@@ -59,7 +56,7 @@ class Call:
         else:
             result = quiet_context().run(self.gpu.run, body, self, *arguments)
         if self._changed:
-            torch.mark_as_changed(self._changed)
+            mark_as_changed(self._changed)
         return result
 
     @property
@@ -76,6 +73,8 @@ class Call:
         from .plans import Form, form_of
         from .records import OPS
 
+        if self.gpu is not None:
+            return self.gpu
         forms = [Form(*form) for form in dict.fromkeys(map(form_of, arrays))]
         refusal = next(filter(None, [dispatch.numba_refusal(self.op, form, **options) for form in forms]), None)
         threshold = OPS[self.op].traits.auto_threshold
@@ -94,6 +93,13 @@ class Call:
             return x
         return native(self._working_array(name, x, False, False))
 
+    def arrays(self, name: str, items: List[Any]) -> List[Array]:
+        """Return the members of a list, which must live with the first and are only read. They may be unaligned."""
+        views = HOST.views_of(items) if self.gpu is None else None
+        if views is not None and NATIVE_NUMBERS.issuperset(each("dtype", views)):
+            return views
+        return [self.array(f"{name}[{i}]", x) for i, x in enumerate(items)]
+
     def auxiliary(self, name: str, x: object, exact_integers: bool = True) -> Array:
         """Return indices, lengths or values, which stay a NumPy array if they are host data.
 
@@ -107,17 +113,10 @@ class Call:
         """Return an argument that the op changes in place."""
         if type(x) is ndarray and x.dtype in NATIVE_NUMBERS and is_carray(x) and self.gpu is None:
             return x
-        torch.check_may_change(self.op, name, x)
-        gpu = self.gpu
-        array: Array = None if isinstance(x, PYTHON_DATA) else self.view(name, x)
-        # What another library converts anew each time is a copy, and a change to it would be lost.
-        is_converted = isinstance(array, ndarray) and not (isinstance(x, ndarray) or torch.is_plain(x))
-        may_be_copy = is_converted and array.size and is_writable(array)
-        if array is None or (may_be_copy and address_of(array) != address_of(self.view(name, x))):
-            raise TypeError(
-                f"{self.op}: {name} is changed in place, so it must be an array, not {type(x).__name__}. "
-                "Convert it with ops.asarray and keep the result."
-            )
+        check_may_change(self.op, name, x)
+        gpu, array = self.gpu, self.view(name, x)
+        if gpu is None:
+            check_is_no_copy(self.op, name, x, array)
         if overlaps_itself(array):
             problem = "has elements that share memory, as after broadcasting. Pass a copy"
         elif gpu is not None and gpu.is_read_only(array):
@@ -125,33 +124,54 @@ class Call:
         elif gpu is None and not is_writable(array):
             problem = "is read-only. Pass a copy, as from numpy.array(x), and keep that"
         else:
-            if torch.is_tensor(x):
-                self._changed += (x,)
+            self._will_change([x])
             return array if gpu is not None else without_write_warning(array)
         raise ValueError(f"{self.op}: {name} is changed in place, but it {problem}.")
 
-    def pack(self, arrays: List[Any]) -> Optional[Pack]:
-        """The first array and more like it, checked all at once. None if they need checking one by one."""
-        return HOST.pack(arrays) if self.gpu is None else self._kind.pack(self.gpu, arrays)
+    def pack(self, arrays: List[Any], are_changed: bool = True) -> Optional[Pack]:
+        """Return the first array and more like it, checked all at once. Return None if they need checking one by one.
+
+        Unless ``are_changed`` is False, each is checked as by ``target``, though not against the others.
+        """
+        if self.gpu is None:
+            pack = HOST.pack(arrays)
+        else:
+            pack = (FOREIGN_GPU if self._is_foreign else self._kind).pack(self.gpu, arrays, are_changed)
+        if are_changed and pack is not None:
+            self._will_change(arrays)
+        return pack
+
+    def join(self, arrays: List[Any], pad: int, dtype: Optional[np.dtype]) -> Optional[Array]:
+        """Concatenate like arrays, of ``dtype`` if that is given. Return None if they need checking one by one."""
+        if self.gpu is None:
+            views = HOST.views_of(arrays)
+            return None if views is None else concatenate_alike(views, pad, dtype)
+        pack = self.pack(arrays, are_changed=False)
+        is_alike = pack is not None and (dtype is None or dtype == pack.dtype)
+        return self.gpu.concatenate_pack(pack, pad) if pack is not None and is_alike else None
 
     def result(self, x: Any) -> Any:
-        """A working array as the user's kind of array. On the host, no dimensions means a scalar."""
+        """Return a working array as the user's kind of array. On the host, no dimensions means a scalar."""
         if self.gpu is not None:
             return self.gpu.unwrap(x)
         return x if x.ndim else x[()]
 
     def split(self, x: Any, starts: Sequence[int], stops: Sequence[int]) -> List[Any]:
-        """For each start and stop, a view of those rows as the user's kind of array."""
+        """Return a view of the rows from each start to its stop, as the user's kind of array."""
         if self.gpu is not None:
             return self._kind.split(self.gpu, x, starts, stops)
         return [x[start:stop] for start, stop in zip(starts, stops)]
 
     def mixed(self, name: str, place: str) -> TypeError:
-        """The error for an argument that is in another place than the first."""
+        """Return the error for an argument that is in another place than the first."""
         return TypeError(
             f"{self.op}: {self._first_name} is {self.place}, but {name} is {place}. "
             "Bring them together with ops.asarray(x, like=...) or ops.to_numpy(x)."
         )
+
+    def _will_change(self, arrays: List[Any]) -> None:
+        self._changed = self._changed or []
+        self._changed.append(arrays)
 
     def _working_array(
         self, name: str, x: Any, may_be_host: bool, exact_integers: bool, widens_custom: bool = False
@@ -172,7 +192,7 @@ class Call:
                 raise self.mixed(name, f"on GPU {kind.device_of(x)}")
             view = FOREIGN_GPU.view(self.op, name, gpu, x, widens_custom)
             if kind is not FOREIGN_GPU:
-                gpu.order_with_owner(x)
+                gpu.order_with_owners(kind.owners_of([x]))
         elif (kind, kind.device_of(x)) == (self._kind, gpu.device_id):
             view = kind.view(gpu, x)
         else:
@@ -185,7 +205,7 @@ class Call:
     def _stacked(
         self, gpu: GpuBackend, name: str, items: Any, widens_custom: bool, outer: Tuple[Any, ...] = ()
     ) -> View:
-        """Nested lists of device arrays as one array, in one launch."""
+        """Return nested lists of device arrays as one array, made in one launch."""
         apparent_shape(self.op, name, items, outer)
         shape, outer = [len(items)], (*outer, items)
         while all(isinstance(item, (list, tuple)) and 0 < len(item) == len(items[0]) for item in items):
@@ -204,34 +224,19 @@ class Call:
 
 
 def gpu_for(kind: GpuKind, x: Any) -> GpuBackend:
-    """The backend that serves an array, on its device and stream."""
+    """Return the backend that serves an array, on its device and stream."""
     device_id = kind.device_of(x)
     return registry.load(kind.backend, device_id)(device_id, kind.stream_of(x))
 
 
 def native(x: Any) -> Any:
-    """A working array that every primitive can read: on the host, a copy if it is byte-swapped or unaligned."""
+    """Return a working array that every primitive can read: on the host, a copy if it is byte-swapped or unaligned."""
     return to_native(x) if isinstance(x, np.ndarray) else x
 
 
 def on_host(backend: Backend[Any], x: Any) -> np.ndarray:
-    """An auxiliary argument, which may be there already."""
+    """Return an auxiliary argument on the host, where it may be already."""
     return x if isinstance(x, np.ndarray) else backend.download(x)
-
-
-def members_of(op: str, name: str, arrays: Any) -> List[Any]:
-    """An iterable of arrays as a list. One array is a list of one, and None of none."""
-    if arrays is None:
-        return []
-    if type(arrays) is list:
-        return arrays.copy()  # kernels go by addresses, so the arrays must outlive another thread's change to the list
-    if kind_of(op, name, arrays) is not HOST or (hasattr(arrays, "shape") and getattr(arrays, "dtype", None) != "O"):
-        return [arrays]
-    if isinstance(arrays, (str, bytes, dict)) or not hasattr(arrays, "__iter__"):
-        raise TypeError(f"{op}: {name} must be arrays, such as a list of them, not {type(arrays).__name__}.")
-    if type(arrays) is range and checked_length(op, name, arrays):
-        return [arrays[0]]  # its members are scalars, and the op refuses the first
-    return list(arrays)
 
 
 def _any_gpu_backend(op: str, name: str) -> str:

@@ -1,6 +1,5 @@
-"""Moves arrays between the host, CuPy and Numba CUDA."""
+"""Moves arrays between the host, CuPy, Numba CUDA and other libraries."""
 
-import functools
 from typing import Any, Optional
 
 import numpy as np
@@ -9,18 +8,22 @@ from .._backends.gpu import GpuBackend
 from .._backends.gpu.view import Borrowed, View
 from .._backends.numpy import NUMPY
 from .._base.dtypes import check_gpu_dtype, check_keeps_imaginary_part, native_dtype
+from .._base.interruptions import ignoring
 from .._base.sizes import check_broadcast_size
 from .._interop.host_data import as_host_array, cast_python_integers
 from .._interop.kinds import KIND_OF_BACKEND
-from .._interop.numba import is_numba_array
+from .._interop.like import is_like, is_made_on_host, is_of_other_library, make_like
+from .._interop.own import is_numba_array
 from . import registry
 from .call import Call
+from .dispatch import numba_refusal
+from .plans import Form, form_of, planned
 
 
 def convert(
     op: str, name: str, data: Any, dtype: Optional[np.dtype], backend: Optional[str], gpu: Optional[GpuBackend] = None
 ) -> Any:
-    """``data`` with that dtype on that backend, which has been loaded. None leaves either as it is.
+    """Return ``data`` with that dtype on that backend, which has been loaded. None leaves either as it is.
 
     With ``gpu``, one of that backend's, the result is on its device.
     """
@@ -47,14 +50,13 @@ def _from_gpu(
     assert backend is not None
     gpu.synchronize()  # the other library's own functions know nothing of this one's stream
     source = data if view.owner is data else gpu.unwrap(view)
-    order = functools.partial(KIND_OF_BACKEND[gpu.name].order_other_backend, source)
-    owner = Borrowed(source, gpu.is_read_only(view), order)
+    owner = Borrowed(source, gpu.is_read_only(view), KIND_OF_BACKEND[gpu.name].order_other_backend, source)
     other = target or registry.load(backend)(gpu.device_id)
     return other.run(other.unwrap, View(owner, view.address, view.shape, view.dtype, view.strides))
 
 
 def _can_share(gpu: GpuBackend, backend: Optional[str], target: Optional[GpuBackend]) -> bool:
-    """Whether the result can be in this GPU's memory."""
+    """Return whether the result can be in this GPU's memory."""
     if backend in (None, gpu.name) and target is None:
         return True
     if backend not in KIND_OF_BACKEND or (target is not None and target.device_id != gpu.device_id):
@@ -87,4 +89,29 @@ def _host_array(call: Call, name: str, data: Any, dtype: Optional[np.dtype]) -> 
     check_keeps_imaginary_part(op, name, array.dtype, dtype)
     check_broadcast_size(op, name, array)
     may_choose = into_integers and call.gpu is None
-    return (call.backend_for(array, dtype=dtype) if may_choose else NUMPY).copy(array, dtype)
+    return (call.backend(_cast_refusal(op, form_of(array), dtype)) if may_choose else NUMPY).copy(array, dtype)
+
+
+@planned
+def _cast_refusal(op: str, x: Form, dtype: np.dtype) -> Optional[str]:
+    return numba_refusal(op, x, dtype=dtype)
+
+
+def convert_like(op: str, name: str, data: object, dtype: Optional[np.dtype], like: object) -> Any:
+    """Return ``data`` with that dtype, as the kind of array that ``like`` is, and on its device."""
+    is_foreign = is_of_other_library(op, like)
+    if is_foreign and is_like(data, like) and _keeps_dtype(op, name, data, dtype):
+        return data
+    gpu = None if is_made_on_host(like) else Call(op, "like", like).gpu
+    array = convert(op, name, data, dtype, "numpy" if gpu is None else gpu.name, gpu)
+    if not is_foreign:
+        return array
+    return Call(op, name, array).run(lambda call: make_like(op, name, call.gpu, call.view(name, array), like))
+
+
+def _keeps_dtype(op: str, name: str, data: object, dtype: Optional[np.dtype]) -> bool:
+    if dtype is None:
+        return True
+    with ignoring(TypeError):  # a custom one
+        return convert(op, name, data, None, None).dtype == dtype
+    return False

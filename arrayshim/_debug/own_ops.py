@@ -6,12 +6,12 @@ from typing import Any, Dict, List, Mapping, Optional, Tuple
 from .._base.errors import NonFiniteError
 from .._base.interruptions import ignoring
 from .._core import registry
-from .._core.call import Call, members_of
+from .._core.call import Call
 from .._core.convert import convert
 from .._core.records import Arguments, FiniteCheck, Op
 from .._core.which import explain
 from .._interop.kind import GpuKind
-from .._interop.kinds import kind_of
+from .._interop.kinds import kind_of, members_of
 from .finite import Named, NonFinite, first_in_cells, first_non_finite
 from .watch import Checks, this_thread, watch
 

@@ -48,13 +48,8 @@ class Export:
     """A producer's memory, which it keeps alive. ``interface`` describes that as NumPy's and CUDA's interfaces do."""
 
     def __init__(self, op: str, name: str, producer: Any, stream: Optional[int] = None) -> None:
-        options = {} if stream is None else {"stream": stream}
         # The capsule is never consumed, so its own destructor releases the tensor once this object is gone.
-        try:
-            self._capsule = producer.__dlpack__(max_version=(_MAJOR_VERSION, 0), **options)
-        except TypeError as error:
-            reraise_interruption(error)
-            self._capsule = producer.__dlpack__(**options)
+        self._capsule = capsule_of(producer, stream)
         tensor, read_only = _opened(op, name, self._capsule)
         self.dtype = _dtype_of(op, name, tensor)
         # c_int64 wraps: some CuPy versions export a negative stride as a huge positive one.
@@ -69,13 +64,23 @@ class Export:
         }
 
 
+def capsule_of(producer: Any, stream: Optional[int]) -> object:
+    """Return a capsule. The producer makes the stream wait for its own work on the array."""
+    options = {} if stream is None else {"stream": stream}
+    try:
+        return producer.__dlpack__(max_version=(_MAJOR_VERSION, 0), **options)
+    except TypeError as error:
+        reraise_interruption(error)
+        return producer.__dlpack__(**options)
+
+
 def view_on_host(op: str, name: str, producer: Any) -> np.ndarray:
     export = Export(op, name, producer)
     return np.asarray(SimpleNamespace(__array_interface__=export.interface, owner=export)).view(export.dtype)
 
 
 def _opened(op: str, name: str, capsule: Any) -> Tuple[_Tensor, bool]:
-    """The tensor, and whether writing to it is forbidden or would be lost."""
+    """Return the tensor, and whether writing to it is forbidden or would be lost."""
     # Prototypes of our own, as those on ctypes.pythonapi are shared with other libraries.
     label = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))(capsule)
     pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)

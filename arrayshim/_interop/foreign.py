@@ -1,19 +1,21 @@
 """Other libraries' GPU arrays, which are read through the CUDA array interface or DLPack."""
 
 import ctypes
-import functools
-from typing import Any, Dict, Optional
+from typing import Any, Dict, List, Optional, Sequence
 
 import numpy as np
 
 from .._backends.gpu import GpuBackend
 from .._backends.gpu.device import LEGACY_STREAM
-from .._backends.gpu.library import cuda_library
+from .._backends.gpu.library import driver_function
 from .._backends.gpu.view import Borrowed, View
-from .._base.interruptions import ignoring
+from .._backends.interface import Pack
+from .._base.interruptions import reraise_interruption
 from . import torch
-from .dlpack import CUDA_DEVICES, HOST_DEVICES, Export
-from .kind import Kind
+from .dlpack import CUDA_DEVICES, HOST_DEVICES, Export, capsule_of
+from .kind import Kind, are_one_type, each, pack_of
+
+Interface = Dict[str, Any]  # the CUDA array interface
 
 _DEVICE_ORDINAL = 9  # CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
 
@@ -24,7 +26,7 @@ class ForeignGpuKind(Kind):
     def recognises(self, x: Any) -> bool:
         if hasattr(x, "__dlpack_device__"):
             return x.__dlpack_device__()[0] not in HOST_DEVICES
-        return _interface_of(x.detach() if torch.requires_grad(x) else x) is not None
+        return bool(_interface_of(x.detach() if torch.requires_grad(x) else x))
 
     def refusal(self, x: Any) -> Optional[str]:
         if not hasattr(x, "__dlpack_device__") or x.__dlpack_device__()[0] in CUDA_DEVICES:
@@ -35,54 +37,86 @@ class ForeignGpuKind(Kind):
         )
 
     def device_of(self, x: Any) -> Optional[int]:
-        """None if it has no memory to tell by. A GPU backend must have been loaded."""
+        """Return the GPU's number, or None if there is no memory to tell by. A GPU backend must have been loaded."""
         if hasattr(x, "__dlpack_device__"):
             return int(x.__dlpack_device__()[1])
-        address = (x.detach() if torch.requires_grad(x) else x).__cuda_array_interface__["data"][0]
-        device = ctypes.c_int()
-        # Numba would assume the current GPU, and its two bindings to the driver differ, so this asks directly.
-        failure = cuda_library().cuPointerGetAttribute(
-            ctypes.byref(device), _DEVICE_ORDINAL, ctypes.c_uint64(address or 0)
-        )
-        return None if failure else device.value
+        return _device_at((x.detach() if torch.requires_grad(x) else x).__cuda_array_interface__["data"][0])
 
     def view(self, op: str, name: str, gpu: GpuBackend, given: Any, widens_custom: bool) -> View:
-        """With its device current, as PyTorch exports on no other. The call is ordered with the library's work."""
+        """Return a working array, and order the call with the library's work. The array's GPU must be current."""
         x = torch.exportable(op, name, given, widens_custom)
-        interface = _interface_of(x) or {}
+        interface = _interface_of(x)
         if interface.get("mask") is not None:
             raise TypeError(f"{op}: {name} has a mask, which would be ignored. Fill the masked elements first.")
         read_only = bool(interface and interface["data"][1]) or torch.requires_grad(given)
-        is_readable = bool(interface) and np.dtype(interface["typestr"]).kind != "V"
-        export = _order_with_library(op, name, x, gpu, interface)
-        if export is None and not is_readable and hasattr(x, "__dlpack__"):
-            export = Export(op, name, x, gpu.stream_handle)
-        if export is None:
-            owner, dtype = x, np.dtype(interface["typestr"])
-        else:
-            owner, interface, dtype = export, export.interface, export.dtype
-            read_only = read_only or interface["data"][1]
-        order = functools.partial(_order_with_library, op, name, x)
-        borrowed = Borrowed(owner, read_only or torch.is_lazily_negated(given), order)
+        read_only = read_only or (x is not given and torch.is_lazily_negated(given))
+        dtype = np.dtype(interface.get("typestr", "V"))
+        is_ordered = _order_by_stream(gpu, x, interface)
+        owner = x
+        if hasattr(x, "__dlpack__") and (dtype.kind == "V" or not is_ordered):
+            owner = Export(op, name, x, gpu.stream_handle)  # the library makes that stream wait
+            interface, dtype = owner.interface, owner.dtype
+        borrowed = Borrowed(owner, read_only or interface["data"][1], _order_with_libraries, x)
         return View.of(borrowed, interface["data"][0], interface["shape"], dtype, interface.get("strides"))
 
+    def pack(self, gpu: GpuBackend, arrays: List[Any], are_changed: bool) -> Optional[Pack]:
+        """Return a Pack, with this call ordered as by ``view``, or None if the arrays need checking one by one."""
+        if not are_one_type(arrays):
+            return None
+        if torch.is_tensor(arrays[0]):
+            torch.order_with_stream(gpu, arrays[0])
+            return torch.pack(arrays)
+        views, streams = [], set()
+        for x in arrays:
+            interface = {} if torch.requires_grad(x) else _interface_of(x)
+            if interface.get("stream") is None or interface.get("mask") is not None:
+                return None
+            address, read_only = interface["data"]
+            view = View.of(x, address, interface["shape"], np.dtype(interface["typestr"]), interface.get("strides"))
+            if (are_changed and read_only) or not view.is_contiguous or _device_at(view.address) != gpu.device_id:
+                return None
+            views.append(view)
+            streams.add(interface["stream"])
+        for handle in streams:
+            gpu.order_with_handle(int(handle) or LEGACY_STREAM)
+        return pack_of(views, each("dtype", views), each("address", views), each("size", views))
 
-def _order_with_library(
-    op: str, name: str, x: Any, gpu: GpuBackend, interface: Optional[Dict[str, Any]] = None
-) -> Optional[Export]:
-    """Order a call with a library's work on its array, both ways. Return the export, if that took one."""
-    handle = torch.current_stream(x) if torch.is_tensor(x) else (interface or _interface_of(x) or {}).get("stream")
-    if handle is not None:
-        gpu.order_with(gpu.stream_at(int(handle) or LEGACY_STREAM))
-        return None
-    gpu.end_with_wait()
-    if hasattr(x, "__dlpack__"):
-        return Export(op, name, x, gpu.stream_handle)  # the library makes that stream wait
-    gpu.synchronize_device()
-    return None
+
+def _order_by_stream(gpu: GpuBackend, x: Any, interface: Interface) -> bool:
+    """Order a call with a library's work on its array, both ways. Return False if that also takes a DLPack export."""
+    if torch.is_tensor(x):
+        torch.order_with_stream(gpu, x)
+    elif interface.get("stream") is not None:
+        gpu.order_with_handle(int(interface["stream"]) or LEGACY_STREAM)
+    else:
+        gpu.end_with_wait()
+        if hasattr(x, "__dlpack__"):
+            return False
+        gpu.synchronize_device()
+    return True
 
 
-def _interface_of(x: Any) -> Optional[Dict[str, Any]]:
-    with ignoring(AttributeError, KeyError, RuntimeError, TypeError):  # each is some library's answer for some dtype
-        return x.__cuda_array_interface__
-    return None
+def _order_with_libraries(gpu: GpuBackend, arrays: Sequence[Any]) -> None:
+    """Order a call on views of these arrays with their libraries' work."""
+    tensors = list(filter(torch.is_tensor, arrays))
+    if tensors:
+        torch.order_with_stream(gpu, tensors[0])
+    for x in arrays if len(tensors) < len(arrays) else ():
+        if not torch.is_tensor(x) and not _order_by_stream(gpu, x, _interface_of(x)):
+            capsule_of(x, gpu.stream_handle)
+
+
+def _device_at(address: Optional[int]) -> Optional[int]:
+    """Ask the driver directly, as Numba would assume the current GPU, and its two bindings to the driver differ."""
+    device = ctypes.c_int()
+    ask = driver_function("cuPointerGetAttribute", ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
+    return None if ask(ctypes.byref(device), _DEVICE_ORDINAL, int(address or 0)) else device.value
+
+
+def _interface_of(x: Any) -> Interface:
+    """Return the CUDA array interface, which is empty if the array has none."""
+    try:
+        return x.__cuda_array_interface__ or {}
+    except (AttributeError, KeyError, RuntimeError, TypeError) as error:  # each is some library's answer for some dtype
+        reraise_interruption(error)
+        return {}

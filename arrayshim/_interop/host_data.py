@@ -7,15 +7,17 @@ from typing import Any, Iterable, Optional, Tuple
 
 import numpy as np
 
-from .._backends.numpy.arrays import integer_limits
-from .._base.dtypes import custom_dtype_error, is_bfloat16, is_custom_real, is_numeric
+from .._backends.numpy.arrays import integer_limits, is_writable
+from .._base.dtypes import NATIVE_NUMBERS, custom_dtype_error, is_bfloat16, is_custom_real, is_numeric
+from .._base.geometry import address_of
 from .._base.sizes import IN_PARTS, MOST_DIMENSIONS, check_depth, check_size, checked_length
 from . import torch
 from .dlpack import view_on_host
-from .kinds import HOST, kind_of
-from .numba import is_numba_array, wait_for_kernels
+from .kinds import HOST, kind_of, not_an_array
+from .own import is_numba_array, wait_for_numba_kernels
 
 _SCALARS = (int, float, complex, np.generic)
+_PLAIN_SCALARS = frozenset([bool, int, float, complex, *[dtype.type for dtype in NATIVE_NUMBERS]])
 SEQUENCES = (list, tuple, range, collections.deque)
 _FEW_ITEMS = 1000  # are quicker to walk than to check for size first
 _SHORT_RANGE = 16  # NumPy reads one this long as quickly as arange makes it
@@ -24,7 +26,7 @@ _SHORT_RANGE = 16  # NumPy reads one this long as quickly as arange makes it
 def as_host_array(
     op: str, name: str, data: Any, exact_integers: bool = False, widens_custom: bool = False
 ) -> np.ndarray:
-    """A numeric array; with ``exact_integers``, one of objects for Python integers that no dtype holds.
+    """Return a numeric array; with ``exact_integers``, one of objects for Python integers that no dtype holds.
 
     With ``widens_custom``, bfloat16 and the like are converted rather than refused.
     """
@@ -52,8 +54,16 @@ def as_host_array(
     return array
 
 
+def check_is_no_copy(op: str, name: str, data: object, array: np.ndarray) -> None:
+    """Raise TypeError if ``data`` is converted anew each time, so that a change to its ``array`` would be lost."""
+    if isinstance(data, np.ndarray) or torch.is_plain_on_host(data) or not (array.size and is_writable(array)):
+        return
+    if address_of(array) != address_of(as_host_array(op, name, data)):
+        raise not_an_array(op, name, data)
+
+
 def cast_python_integers(objects: np.ndarray, dtype: np.dtype, saturate: bool = False) -> np.ndarray:
-    """Integers of any size in a bool or integer dtype, wrapped or saturated."""
+    """Return integers of any size in a bool or integer dtype, wrapped or saturated."""
     integers = [int(value) for value in objects.flat]
     if saturate:
         low, high = integer_limits(dtype)
@@ -74,8 +84,12 @@ def _all_are(objects: np.ndarray, types: Any) -> bool:
 
 
 def _viewed(op: str, name: str, data: Any, widens_custom: bool) -> np.ndarray:
+    if type(data) in _PLAIN_SCALARS:
+        return np.asarray(data)
+    if torch.is_plain_on_host(data):
+        return data.numpy()
     if is_numba_array(data):
-        wait_for_kernels()
+        wait_for_numba_kernels()
     x = torch.exportable(op, name, data, widens_custom)
     array = view_on_host(op, name, x) if hasattr(x, "__dlpack__") and not hasattr(x, "__array__") else np.asarray(x)
     if is_bfloat16(array.dtype) or is_custom_real(array.dtype):
@@ -108,7 +122,7 @@ def apparent_shape(op: str, name: str, items: Any, outer: Tuple[Any, ...] = ()) 
 def _nested(
     op: str, name: str, data: Any, widens_custom: bool, outer: Tuple[Any, ...] = ()
 ) -> Tuple[Any, Tuple[int, ...]]:
-    """The lists with NumPy's arrays in place of other libraries', and their shape.
+    """Return the lists with NumPy's arrays in place of other libraries', and their shape.
 
     It refuses ragged lists and GPU arrays, which some versions of NumPy would quietly convert.
     """
@@ -149,12 +163,12 @@ def _from_range(numbers: range) -> Any:
 
 
 def _shape_if_plain(op: str, name: str, data: Any) -> Optional[Tuple[int, ...]]:
-    """Of numbers in evenly nested lists, with no Python code for each list."""
+    """Return the shape of numbers in evenly nested lists, with no Python code for each list. Else return None."""
     items = data
     shape: Tuple[int, ...] = (len(items),)
     while True:
         types = set(map(type, items))
-        if all(issubclass(cls, _SCALARS) for cls in types):
+        if types <= _PLAIN_SCALARS or all(issubclass(cls, _SCALARS) for cls in types):
             return shape
         if not types <= {list, tuple} or len(set(map(len, items))) > 1:
             return None
@@ -165,7 +179,7 @@ def _shape_if_plain(op: str, name: str, data: Any) -> Optional[Tuple[int, ...]]:
 
 
 def common_shape(op: str, name: str, shapes: Iterable[Tuple[int, ...]]) -> Tuple[int, ...]:
-    """Of a list's items."""
+    """Return the shape of a list's items, or raise ValueError if they differ."""
     first, *others = sorted(set(shapes))
     if others:
         raise ValueError(

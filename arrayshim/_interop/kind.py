@@ -2,10 +2,13 @@
 
 import sys
 from abc import ABC, abstractmethod
-from typing import Any, List, Optional, Sequence
+from operator import attrgetter
+from typing import Any, Iterable, Iterator, List, Optional, Sequence
+
+import numpy as np
 
 from .._backends.gpu import GpuBackend
-from .._backends.gpu.view import View, borrowed_behind
+from .._backends.gpu.view import Borrowed, View, borrowed_behind
 from .._backends.interface import Pack
 from .._base.dtypes import is_gpu_dtype
 
@@ -17,7 +20,7 @@ class Kind(ABC):
     def recognises(self, x: Any) -> bool: ...
 
     def refusal(self, x: Any) -> Optional[str]:
-        """What it is, if the op cannot take it, and the way out."""
+        """Return what the argument is and the way out, if the ops cannot take it."""
         return None
 
 
@@ -29,47 +32,75 @@ class GpuKind(Kind):
 
     @abstractmethod
     def device_of(self, x: Any) -> int:
-        """The number of the GPU that holds it."""
+        """Return the number of the GPU that holds the array."""
 
     @abstractmethod
     def stream_of(self, x: Any) -> Any:
-        """The stream for work on it, as its backend takes it."""
+        """Return the stream for work on the array, as its backend takes it."""
 
     @abstractmethod
-    def stream_handle_of(self, x: Any) -> int:
-        """Return the handle of the stream that its library now uses for it. Its GPU must be current."""
+    def stream_handles_of(self, arrays: Sequence[Any]) -> List[int]:
+        """Return the handles of the streams that the library now uses for these arrays. Their GPU must be current."""
 
-    def order_other_backend(self, x: Any, gpu: GpuBackend) -> None:
-        """Order a call of the other GPU backend, on a view of the array, with this library's work on it."""
-        gpu.order_with(gpu.stream_at(self.stream_handle_of(x)))
-        gpu.order_with_owner(x)
+    @abstractmethod
+    def owners_of(self, arrays: Sequence[Any]) -> List[Borrowed]:
+        """Return the owners of those that view another library's memory."""
+
+    @abstractmethod
+    def pack_of_one_type(self, gpu: GpuBackend, arrays: List[Any]) -> Optional[Pack]:
+        """Do ``pack`` for arrays of this kind and of one class, whoever owns their memory."""
+
+    def order_other_backend(self, gpu: GpuBackend, arrays: Sequence[Any]) -> None:
+        """Order a call of the other GPU backend, on views of these arrays, with this library's work on them."""
+        for handle in self.stream_handles_of(arrays):
+            gpu.order_with_handle(handle)
+        gpu.order_with_owners(self.owners_of(arrays))
 
     def view(self, gpu: GpuBackend, x: Any) -> View:
-        """The array as a working array, with this call ordered among the other work on it."""
-        gpu.order_with_owner(x)
+        """Return the array as a working array, and order this call among the other work on it."""
+        owner = borrowed_behind(x)
+        if owner is not None:
+            gpu.order_with_owners([owner])
         return gpu.wrap(x)
 
-    def plain_views(self, gpu: GpuBackend, arrays: Sequence[Any]) -> Optional[List[View]]:
-        """Of arrays of one type, if all are on this GPU, contiguous, with elements and axes, and not borrowed."""
-        views = []
-        for x in arrays:
-            if self.device_of(x) != gpu.device_id or borrowed_behind(x) is not None:
-                return None
-            view = self.view(gpu, x)
-            if not (view.size and view.ndim and view.is_contiguous and is_gpu_dtype(view.dtype)):
-                return None
-            views.append(view)
-        return views
-
     def split(self, gpu: GpuBackend, x: View, starts: Sequence[int], stops: Sequence[int]) -> List[Any]:
-        """For each start and stop, an array that views those rows."""
+        """Return an array that views the rows from each start to its stop."""
         return [gpu.unwrap(x[start:stop]) for start, stop in zip(starts, stops)]
 
-    def pack(self, gpu: GpuBackend, arrays: Sequence[Any]) -> Optional[Pack]:
-        """Returns a Pack, or None if the arrays need checking one by one."""
+    def pack(self, gpu: GpuBackend, arrays: List[Any], are_changed: bool) -> Optional[Pack]:
+        """Return a Pack, with this call ordered as by ``view``, or None if the arrays need checking one by one."""
+        if not (are_one_type(arrays) and self.recognises(arrays[0])):
+            return None
+        pack, owners = self.pack_of_one_type(gpu, arrays), self.owners_of(arrays)
+        if pack is None or (are_changed and any(each("read_only", owners))):
+            return None
+        gpu.order_with_owners(owners)
+        return pack
+
+
+def pack_of(
+    arrays: Sequence[Any], dtypes: Iterable[np.dtype], addresses: Iterable[int], sizes: Iterable[int]
+) -> Optional[Pack]:
+    """Return a Pack of contiguous arrays in one place, or None if they differ in dtype or are not aligned."""
+    dtypes = list(dtypes)
+    dtype = dtypes[0]
+    if dtypes.count(dtype) < len(dtypes) or not is_gpu_dtype(dtype):
         return None
+    starts = np.fromiter(addresses, np.int64, len(arrays))
+    if np.count_nonzero(starts & (dtype.itemsize - 1)):
+        return None
+    return Pack(arrays, starts, np.fromiter(sizes, np.int64, len(arrays)), dtype)
 
 
-def is_instance(x: Any, module: str, cls: str) -> bool:
-    """Without importing the module."""
+def each(attribute: str, items: Iterable[object]) -> Iterator[Any]:
+    """Return that attribute of each item, with no Python code for each."""
+    return map(attrgetter(attribute), items)
+
+
+def are_one_type(items: Sequence[object]) -> bool:
+    return list(map(type, items)).count(type(items[0])) == len(items)
+
+
+def is_instance(x: object, module: str, cls: str) -> bool:
+    """Return whether it is of a module's class, without importing the module."""
     return isinstance(x, getattr(sys.modules.get(module), cls, ()))

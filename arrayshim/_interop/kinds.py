@@ -1,32 +1,34 @@
-"""Tells an argument's kind of array."""
+"""Tells an argument's kind of array, and finds the arrays in one that holds several."""
 
-from typing import Any, Dict, Optional
+import functools
+from typing import Any, Dict, List, Mapping, Sequence
 
 import numpy as np
 
-from .._base.sizes import MOST_DIMENSIONS
-from .cupy import CupyKind
+from .._base.sizes import MOST_DIMENSIONS, checked_length
+from . import torch
 from .foreign import ForeignGpuKind
 from .kind import GpuKind, Kind
-from .numba import NumbaKind
-from .numpy import NumpyKind
+from .own import PYTHON_DATA, CupyKind, NumbaKind, NumpyKind
 from .refused import DaskKind, MaskedKind, SparseKind, TracerKind
-from .torch import UnreadableTensorKind
 
 HOST, CUPY, NUMBA, FOREIGN_GPU = NumpyKind(), CupyKind(), NumbaKind(), ForeignGpuKind()
 KIND_OF_BACKEND: Dict[str, GpuKind] = {kind.backend: kind for kind in (CUPY, NUMBA)}
 
 # The first to recognise an array wins.
-_KINDS = (MaskedKind(), HOST, CUPY, NUMBA, DaskKind(), SparseKind(), UnreadableTensorKind(), TracerKind(), FOREIGN_GPU)
+_TENSOR_KINDS = (torch.UnreadableTensorKind(), FOREIGN_GPU)
+_KINDS = (MaskedKind(), HOST, CUPY, NUMBA, DaskKind(), SparseKind(), TracerKind(), FOREIGN_GPU)
 _kind_of_type: Dict[type, Kind] = {}
 
 
 def kind_of(op: str, name: str, x: Any) -> Kind:
-    """The kind of argument ``name``. What no kind recognises is host data, for NumPy to convert."""
+    """Return the kind of argument ``name``. What no kind recognises is host data, for NumPy to convert."""
     known = _kind_of_type.get(type(x))
     if known is not None:
         return known
-    for kind in _KINDS:
+    if torch.is_plain_on_host(x):
+        return HOST
+    for kind in _TENSOR_KINDS if torch.is_tensor(x) else _KINDS:
         if kind.recognises(x):
             refusal = kind.refusal(x)
             if refusal:
@@ -37,22 +39,76 @@ def kind_of(op: str, name: str, x: Any) -> Kind:
     return HOST
 
 
-def is_own_array_type(cls: type) -> bool:
-    """Whether it is known to be that of NumPy's, CuPy's or Numba's arrays."""
-    return cls is np.ndarray or isinstance(_kind_of_type.get(cls), GpuKind)
-
-
-def own_gpu_kind(x: Any) -> Optional[GpuKind]:
-    """Its kind, if that is CuPy's or Numba's."""
-    kind = _kind_of_type.get(type(x))
-    if kind is None and not isinstance(x, np.ndarray):  # as Numba's managed arrays are
-        return CUPY if CUPY.recognises(x) else NUMBA if NUMBA.recognises(x) else None
-    return CUPY if kind is CUPY else NUMBA if kind is NUMBA else None
-
-
 def first_leaf(x: Any) -> Any:
-    """Nested lists live where their first item does. Those nested too deeply count as host data, and are refused."""
+    """Return the item that says where nested lists live. Those nested too deeply count as host data."""
     depth = 0
     while isinstance(x, (list, tuple)) and x and depth < MOST_DIMENSIONS:
         x, depth = x[0], depth + 1
     return x
+
+
+def check_may_change(op: str, name: str, x: object) -> None:
+    """Raise for an argument that no op can change in place, whatever its memory is like."""
+    if isinstance(x, PYTHON_DATA):
+        raise not_an_array(op, name, x)
+    if torch.requires_grad(x) and not isinstance(x, np.ndarray):
+        raise ValueError(
+            f"{op}: {name} is changed in place, but it requires a gradient, and autograd does not see the "
+            "ops. To change its values all the same, pass its .detach()."
+        )
+
+
+def not_an_array(op: str, name: str, x: object) -> TypeError:
+    return TypeError(
+        f"{op}: {name} is changed in place, so it must be an array, not {type(x).__name__}. "
+        "Convert it with ops.asarray and keep the result."
+    )
+
+
+def mark_as_changed(lists: Sequence[List[Any]]) -> None:
+    """Tell a library that keeps track that its arrays have changed. Each list holds arrays of one type."""
+    for arrays in lists:
+        if torch.is_tensor(arrays[0]):
+            torch.mark_as_changed(arrays)
+
+
+def members_of(op: str, name: str, arrays: Any) -> List[Any]:
+    """Return an iterable of arrays as a list. One array is a list of one, and None of none."""
+    if arrays is None:
+        return []
+    if type(arrays) is list:
+        return arrays.copy()  # kernels go by addresses, so the arrays must outlive another thread's change to the list
+    if kind_of(op, name, arrays) is not HOST or (hasattr(arrays, "shape") and getattr(arrays, "dtype", None) != "O"):
+        return [arrays]
+    if isinstance(arrays, (str, bytes, dict)) or not hasattr(arrays, "__iter__"):
+        raise TypeError(f"{op}: {name} must be arrays, such as a list of them, not {type(arrays).__name__}.")
+    if type(arrays) is range and checked_length(op, name, arrays):
+        return [arrays[0]]  # its members are scalars, and the op refuses the first
+    return list(arrays)
+
+
+def named_gradients(op: str, grads: Any) -> Dict[str, Any]:
+    """Return the gradients in what is given to clipping, by the names that errors use. None is left out."""
+    if callable(getattr(grads, "named_parameters", None)):
+        raise TypeError(f"{op}: grads is a model ({type(grads).__name__}). Pass its .named_parameters().")
+    is_dict = isinstance(grads, Mapping)
+    members = list(grads.items()) if is_dict else members_of(op, "grads", grads)
+    if all(cls is np.ndarray or isinstance(_kind_of_type.get(cls), GpuKind) for cls in set(map(type, members))):
+        return dict(zip(_numbered(len(members)), members))  # the usual case, with no Python code for each array
+    gradients = None if is_dict else torch.plain_gradients(members)
+    if gradients is not None:
+        return dict(zip(_numbered(len(members), "" if gradients is members else ".grad"), gradients))
+    found: Dict[str, Any] = {}
+    for position, (name, member) in enumerate(zip(_numbered(len(members)), members)):
+        if is_dict or (isinstance(member, (tuple, list)) and len(member) == 2 and isinstance(member[0], str)):
+            name, member = f"grads[{member[0]!r}]", member[1]
+        if torch.stands_for_gradient(member):
+            name, member = f"{name}.grad", torch.gradient_of(op, name, member)
+        if member is not None:
+            found[f"{name} (number {position})" if name in found else name] = member
+    return found
+
+
+@functools.lru_cache(maxsize=8)
+def _numbered(count: int, suffix: str = "") -> List[str]:
+    return [f"grads[{i}]{suffix}" for i in range(count)]

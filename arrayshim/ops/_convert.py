@@ -6,15 +6,14 @@ import numpy as np
 
 from .._backends.limits import OTHER_CONVERSIONS
 from .._core import registry
-from .._core.convert import convert
-from .._core.like import convert_like
+from .._core.convert import convert, convert_like
 from .._core.records import Arguments, FiniteCheck, Limit, Traits, op
 from ._arguments import checked_dtype
 from ._types import Array, ArrayLike, DTypeLike
 
 
 def _check_only_casts(arguments: Arguments) -> Optional[FiniteCheck]:
-    """These two ops are how a table of -inf is made, and how a NaN is looked at."""
+    """Return a check for a cast alone, as these ops are how a table of -inf is made, and how a NaN is looked at."""
     return None if arguments.get("dtype") is None else FiniteCheck(passes_through=True)
 
 

@@ -1,6 +1,9 @@
 """Joining a list of arrays by their rows, and splitting it again."""
 
-from typing import Any, Iterable, List, Optional, cast
+import functools
+from itertools import compress
+from operator import itemgetter
+from typing import Any, Iterable, List, Optional, Tuple, cast
 
 import numpy as np
 
@@ -8,13 +11,16 @@ from .._base.dtypes import check_gpu_dtype, check_keeps_imaginary_part, promoted
 from .._base.errors import LengthsError
 from .._base.geometry import Shape, product
 from .._base.sizes import MOST_DIMENSIONS, MOST_ELEMENTS, check_size, checked_length
-from .._core.call import Call, members_of
+from .._core.call import Call
 from .._core.records import Traits, op
 from .._interop.host_data import SEQUENCES, apparent_shape
+from .._interop.kind import each
+from .._interop.kinds import members_of
 from ._arguments import check_has_rows, checked_count, checked_dtype, checked_lengths, lengths_array
 from ._types import Array, ArrayLike, DTypeLike
 
 _FEW_MEMBERS = 64  # for which the limit on each is enough
+_promoted = functools.lru_cache(maxsize=64)(promoted)
 
 
 @op(Traits(bit_exact=True, in_place=None, data=("X",), sample=lambda make: (make.pairs(), None, 1), takes_list=True))
@@ -106,28 +112,26 @@ def unflatten(X: ArrayLike, lengths: ArrayLike, pad: int = 0) -> List[Array]:
 
 
 def _flatten(call: Call, given: List[Any], is_list: bool, dtype: Optional[np.dtype], pad: int) -> Any:
+    joined = call.join(given, pad, dtype) if is_list else None
+    if joined is not None:
+        return call.result(joined)
     backend = call.memory
-    pack = call.pack(given) if is_list and call.gpu is not None else None
-    if call.gpu is not None and pack is not None and (dtype is None or dtype == pack.dtype):
-        joined = call.gpu.try_concatenate_pack(pack, pad)
-        if joined is not None:
-            return call.result(joined)
     if is_list:
-        members = [call.array(f"X[{i}]", member) for i, member in enumerate(given)]
+        members = call.arrays("X", given)
     else:  # one array, whose rows are the members
         stack = call.array("X", given[0])
         check_has_rows("flatten", "X", stack)
         _check_result_size(stack.shape, 0)  # before a member is made of each row
         members = [stack[i, ...] for i in range(stack.shape[0])] or [backend.reshape(stack, (0,) + stack.shape[2:])]
-    filled = _members_with_rows(members)
-    common = promoted({member.dtype for member in filled or members[:1]})
+    filled, rows = _members_with_rows(members)
+    common = _promoted(frozenset(each("dtype", filled or members[:1])))
     dtype = common if dtype is None else dtype
     check_keeps_imaginary_part("flatten", "X", common, dtype)
     if call.gpu is not None:
         check_gpu_dtype("flatten", "the result", dtype)
     if not filled:
         return call.result(backend.zeros(members[0].shape, dtype))
-    _check_result_size((sum([member.shape[0] + pad for member in filled]) + pad, *filled[0].shape[1:]), pad)
+    _check_result_size((rows + pad * (len(filled) + 1), *filled[0].shape[1:]), pad)
     return call.result(backend.concatenate(filled, pad, dtype))
 
 
@@ -160,16 +164,19 @@ def _unflatten(call: Call, data: Any, given_lengths: Any, pad: int) -> List[Any]
     return call.split(X, (stops - lengths).tolist(), stops.tolist())
 
 
-def _members_with_rows(members: List[Any]) -> List[Any]:
-    filled: List[Any] = []
-    for i, member in enumerate(members):
-        if member.ndim == 0:
-            check_has_rows("flatten", f"X[{i}]", member)
-        if member.shape[0]:
-            if filled and member.shape[1:] != filled[0].shape[1:]:
+def _members_with_rows(members: List[Any]) -> Tuple[List[Any], int]:
+    """Return the members that have rows, and the count of those. Raise ValueError for the first that does not fit."""
+    shapes = list(each("shape", members))
+    first: Shape = ()
+    for shape in dict.fromkeys(shapes):
+        if not shape:
+            check_has_rows("flatten", f"X[{shapes.index(shape)}]", members[shapes.index(shape)])
+        if shape[0]:
+            first = first or shape
+            if shape[1:] != first[1:]:
                 raise ValueError(
-                    f"flatten: X[{i}] has shape {member.shape}, and an earlier member {filled[0].shape}. "
+                    f"flatten: X[{shapes.index(shape)}] has shape {shape}, and an earlier member {first}. "
                     "Members may differ only in their number of rows."
                 )
-            filled.append(member)
-    return filled
+    rows = list(map(itemgetter(0), shapes))
+    return list(compress(members, rows)), sum(rows)

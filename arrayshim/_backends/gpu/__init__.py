@@ -27,7 +27,7 @@ class GpuBackend(Device, Backend[View]):
     widen_bfloat16 = _arrays.widen_bfloat16
     assign = _arrays.assign
     concatenate = _arrays.concatenate
-    try_concatenate_pack = _packs.try_concatenate_pack
+    concatenate_pack = _packs.concatenate_pack
 
     count_true = _indexing.count_true
     nonzero = _indexing.nonzero

@@ -3,7 +3,7 @@
 import functools
 import threading
 from abc import ABC, abstractmethod
-from typing import Any, Callable, Dict, List, Optional, Tuple, TypeVar
+from typing import Any, Callable, Dict, List, Optional, Sequence, Tuple, TypeVar
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ..interface import Shape
 from .capture import Capture, is_captured
 from .library import despite_captures
 from .lifetime import Lifetime, current_lifetime
-from .view import View, borrowed_behind
+from .view import Borrowed, View, borrowed_behind
 
 Result = TypeVar("Result")
 
@@ -135,12 +135,20 @@ class Device(ABC):
         self.end_with(functools.partial(self.order_streams, own, stream))
         self._ordered_with[handle] = stream
 
-    def order_with_owner(self, array: Any) -> None:
-        """If an array of CuPy's or Numba's views another library's memory, order this call with that library's work."""
-        borrowed = borrowed_behind(array)
-        if borrowed is not None and id(borrowed) not in self._ordered_with:
-            borrowed.order(self)
-            self._ordered_with[id(borrowed)] = borrowed
+    def order_with_handle(self, handle: int) -> None:
+        """Do ``order_with`` for another library's stream."""
+        if handle == PER_THREAD_STREAM or not (handle == self.stream_handle or handle in self._ordered_with):
+            self.order_with(self.stream_at(handle))
+
+    def order_with_owners(self, owners: Sequence[Borrowed]) -> None:
+        """Order this call with the work of the libraries whose memory it views. Each library is asked once."""
+        sources: Dict[Callable[..., None], List[Any]] = {}
+        for owner in owners:
+            if id(owner) not in self._ordered_with:
+                self._ordered_with[id(owner)] = owner
+                sources.setdefault(owner.order, []).append(owner.source)
+        for order, arrays in sources.items():
+            order(self, arrays)
 
     def stream_identity(self) -> Any:
         """Return an object that stands for this call's stream and for no other, to be compared with ``is``.

@@ -30,8 +30,8 @@ def clip_pack(device: Device, pack: Pack, limit: float) -> float:
     return total
 
 
-def try_concatenate_pack(device: Device, pack: Pack, pad: int) -> Optional[View]:
-    """``concatenate``, or None if the arrays' shapes need checking one by one."""
+def concatenate_pack(device: Device, pack: Pack, pad: int) -> Optional[View]:
+    """Do ``concatenate``, or return None if the arrays' shapes need checking one by one."""
     arrays = pack.arrays
     if np.count_nonzero(pack.sizes) < len(arrays):
         return None

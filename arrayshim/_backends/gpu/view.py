@@ -13,7 +13,9 @@ class Borrowed(NamedTuple):
 
     keeps_alive: Any
     read_only: bool
-    order: Callable[[Any], Any]  # orders the call of a ``Device`` with that library's work on it, both ways
+    # Given a ``Device`` and any number of sources, it orders the call with their library's work on them, both ways.
+    order: Callable[[Any, Sequence[Any]], None]
+    source: Any  # that library's array
 
 
 def borrowed_behind(array: Any) -> Optional[Borrowed]:

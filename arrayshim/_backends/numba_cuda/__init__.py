@@ -176,6 +176,9 @@ class SimulatedBackend(NumbaCudaBackend):
     def order_with(self, stream: Any) -> None:
         pass
 
+    def order_with_handle(self, handle: int) -> None:
+        pass
+
     def wrap(self, array: Any) -> View:
         return View.of(array, array._ary.ctypes.data, array.shape, array.dtype, array.strides)
 

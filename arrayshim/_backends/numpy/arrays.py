@@ -1,18 +1,24 @@
 """Making, casting and joining host arrays."""
 
 import functools
-from typing import Any, Sequence, Tuple
+from operator import attrgetter
+from typing import Any, List, Optional, Sequence, Tuple
 
 import numpy as np
 
 from ..._base.budget import BUDGET
-from ..._base.dtypes import native_dtype
+from ..._base.dtypes import NATIVE_NUMBERS, native_dtype
 from ..._base.geometry import blocks, unbroadcast
+from ..._base.interruptions import reraise_interruption
+from ..._base.sizes import MOST_ELEMENTS
+from ..._base.versions import is_at_least
 from ..interface import Shape
 
 _WRITEABLE = 0x400  # NPY_ARRAY_WRITEABLE, which is part of NumPy's binary interface
 _CARRAY = _WRITEABLE | 0x101  # and aligned, and C-contiguous
 _WARNS_ON_WRITE = 1 << 31  # private to NumPy: if it moves, the user sees that warning
+_CONCATENATE_COMPARES_DTYPES = is_at_least(np, 1, 20)
+_concatenate = getattr(np.concatenate, "__wrapped__", np.concatenate)  # with no search for other libraries' arrays
 
 
 def unchanged(x: np.ndarray) -> np.ndarray:
@@ -55,6 +61,11 @@ def is_writable(x: np.ndarray) -> bool:
 def is_carray(x: np.ndarray) -> bool:
     """Return whether it is aligned, C-contiguous, and writable with no warning."""
     return x.flags.num & (_CARRAY | _WARNS_ON_WRITE) == _CARRAY
+
+
+def are_carrays(arrays: Sequence[np.ndarray]) -> bool:
+    """Return whether ``is_carray`` holds for all. It is asked once for each set of flags."""
+    return all(map(is_carray, dict(zip(map(attrgetter("flags.num"), arrays), arrays)).values()))
 
 
 def without_write_warning(x: np.ndarray) -> np.ndarray:
@@ -115,12 +126,43 @@ def assign(targets: Sequence[np.ndarray], sources: Sequence[np.ndarray]) -> None
 
 
 def concatenate(members: Sequence[np.ndarray], pad: int, dtype: np.dtype) -> np.ndarray:
-    return join([member if member.dtype == dtype else copy(member, dtype) for member in members], pad, dtype)
+    joined_as = dtype
+    if dtype.kind not in "fc":  # NumPy casts into floats as we do, but not into integers
+        joined_as, *others = set(map(attrgetter("dtype"), members))
+        if others:  # a way through a common dtype could round
+            members, joined_as = [x if x.dtype == dtype else copy(x, dtype) for x in members], dtype
+    members = _padded(members, pad, joined_as)
+    joined = np.empty((sum(map(len, members)), *members[0].shape[1:]), joined_as)
+    np.concatenate(members, 0, joined)
+    return joined if joined_as == dtype else copy(joined, dtype)
 
 
-def join(members: Sequence[np.ndarray], pad: int, pad_dtype: np.dtype, **options: Any) -> np.ndarray:
-    if pad:
-        padded = [np.zeros((pad,) + members[0].shape[1:], pad_dtype)] * (2 * len(members) + 1)
-        padded[1::2] = members
-        members = padded
-    return np.ascontiguousarray(np.concatenate(members, **options))
+def concatenate_alike(members: List[np.ndarray], pad: int, dtype: Optional[np.dtype]) -> Optional[np.ndarray]:
+    """Concatenate unchecked arrays, or return None unless their rows have one shape and dtype, ``dtype`` if given.
+
+    NumPy compares them as it goes. To look at each from Python first would add a third to the time.
+    """
+    first = members[0]
+    own = first.dtype
+    if not (own in NATIVE_NUMBERS and (dtype is None or dtype == own) and members[-1].dtype == own):
+        return None
+    # NumPy follows the members' layout. Where this guess at the size is too low, the allocation fails.
+    if not first.flags.c_contiguous or (first.size + 1) * (2 * pad + 1) * len(members) > MOST_ELEMENTS:
+        return None
+    try:
+        members = _padded(list(filter(len, members)), pad, own) if pad else members
+        if _CONCATENATE_COMPARES_DTYPES:
+            return np.ascontiguousarray(_concatenate(members, dtype=own, casting="no"))
+        is_alike = list(map(attrgetter("dtype"), members)).count(own) == len(members)
+        return np.ascontiguousarray(_concatenate(members)) if is_alike else None
+    except (IndexError, MemoryError, TypeError, ValueError) as error:
+        reraise_interruption(error)
+        return None
+
+
+def _padded(members: Sequence[np.ndarray], pad: int, dtype: np.dtype) -> Any:
+    if not pad:
+        return members
+    padded = [np.zeros((pad, *members[0].shape[1:]), dtype)] * (2 * len(members) + 1)
+    padded[1::2] = members
+    return padded
