@@ -8,7 +8,7 @@ class Budget:
     # each input, and for the backends' buffers.
     spare_bytes = 10 << 20
     block_bytes = 4 << 20  # of an array that is copied a block at a time
-    few_cells = 1 << 10  # of a scatter, which NumPy's own indexing is done with before the job is cut up
+    few_cells = 1 << 12  # which NumPy's own indexing is done with before a job would have been cut up
     # These keep the ``numpy`` backend's working set in the cache.
     tile_bytes = 1 << 20
     tile_elements = 1 << 16  # which are widened or passed over several times

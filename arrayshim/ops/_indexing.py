@@ -186,11 +186,16 @@ def index_data(call: Call, data: object) -> Array:
     return array
 
 
-def checked_ids(op: str, backend: Backend[Array], index: IndexArray) -> Array:
-    """Return the ids of one non-empty array of integers, checked and made in one pass."""
-    ids = backend.flat_ids([in_int64(index.array)], [index.size], True)
+def are_alike(indices: Sequence[IndexArray]) -> bool:
+    """Return whether there are arrays of integers, all of one shape and in one place, and no masks."""
+    return len({(type(each.array), each.array.shape) for each in indices}) == 1 and not _is_mask(indices[0])
+
+
+def checked_ids(op: str, backend: Backend[Array], indices: Sequence[IndexArray]) -> Array:
+    """Return the ids of non-empty arrays that ``are_alike``, checked and made in one pass."""
+    ids = backend.flat_ids([in_int64(each.array) for each in indices], [each.size for each in indices], True)
     if isinstance(ids, BadIndex):
-        raise bad_index(op, backend, index, ids.position)
+        raise bad_index(op, backend, indices[ids.array], ids.position)
     return ids
 
 

@@ -26,7 +26,7 @@ from .._base.reducers import ADD, Reducer
 from .._core.call import Call
 from .._core.records import Cells
 from ._groups import Groups, ids_on_host
-from ._indexing import IndexArray, MaskPositions, Selection, check_indices, checked_ids, ids_in_block
+from ._indexing import IndexArray, Selection, are_alike, check_indices, checked_ids, ids_in_block
 
 ROW_COPIES = 8  # that a backend may make of the row which it is working on, in float32 or wider
 _SMALL_CAST_BYTES = 1 << 20
@@ -61,9 +61,7 @@ class Job:
         self._column_shape = self.table.shape[self._row_ndim :]
         self.count, self.width = product(self._id_shape), product(self._column_shape)
         self.ids_per_outer_position = product(selection.index_shape)
-        is_one_array = len(selection.indices) == 1 and not self._outer
-        self._is_one_array = is_one_array and not isinstance(selection.indices[0].array, MaskPositions)
-        is_plain = is_one_array and len(self._id_shape) == self._row_ndim == 1
+        is_plain = len(selection.indices) == len(self._id_shape) == self._row_ndim == 1
         self.bytes_per_id = _BYTES_PER_PLAIN_ID if is_plain else _BYTES_PER_COMBINED_ID
 
     def arranged(self, x: Array) -> Array:
@@ -83,12 +81,12 @@ class Job:
     def pieces(self, most_ids: int, most_columns: int) -> Iterator[Piece]:
         """Yield the pieces in index order. A bad index is raised before the first."""
         backend, indices = self._backend, self._selection.indices
-        is_one_pass = self._is_one_array and self.count <= most_ids
+        is_one_pass = self.count <= most_ids and not self._outer and are_alike(indices)
         if not is_one_pass:
             check_indices(self._op, backend, indices)
         for block in blocks(self._id_shape, most_ids):
             if is_one_pass:
-                ids = checked_ids(self._op, backend, indices[0])
+                ids = checked_ids(self._op, backend, indices)
             else:
                 ids = ids_in_block(backend, indices, block, self._id_shape[: len(self._outer)])
             for columns in blocks(self._column_shape, most_columns):

@@ -22,7 +22,7 @@ from .._core.records import Arguments, Cells, FiniteCheck, Traits, op
 from .._interop.host_data import cast_python_integers
 from ._arguments import check_has_rows
 from ._groups import Groups, grouping_of_axis, rows_in_groups
-from ._indexing import IndexArray, Item, bad_index, index_items, select
+from ._indexing import IndexArray, Item, bad_index, checked_ids, index_items, select
 from ._pieces import ROW_COPIES, Scatter, cells_in_groups, job_for
 from ._types import ArrayLike, Indices, Table
 
@@ -34,8 +34,9 @@ class _Plan(NamedTuple):
     dtype: np.dtype  # the table's, in native byte order
     reads_values: bool  # whether only a look at them can tell if that dtype holds them
     may_overlap: bool
-    selects_rows: bool  # whether the index is one array that ``check_and_scatter`` takes as it is, as is the table
-    has_plain_values: bool  # whether it takes them too, if they have a row for each index
+    selects_rows: bool  # whether the index is one plain array, and the table a matrix or a view of one
+    has_plain_table: bool
+    has_plain_values: bool  # of the table's dtype, and in its place
 
 
 def _traits(reducer: Reducer, neutral: Optional[float]) -> Traits:
@@ -193,7 +194,11 @@ def _scatter(call: Call, reducer: Reducer, given: object, indices: object, data:
         _scatter_groups(backend, reducer, table, _checked_grouping(call, table, indices, values), values)
         return
     rows = _rows_for_one_piece(call, backend, reducer, plan, table, items[0], values) if plan.selects_rows else None
-    if rows is not None:
+    if rows is not None and not plan.has_plain_table:
+        ids = checked_ids(call.op, backend, [IndexArray(items[0], 0, table.shape[0])])
+        matrix = table if table.ndim == 2 else table[:, None]
+        backend.scatter(reducer, matrix, ids, call.memory.reshape(rows, (ids.size, matrix.shape[1])), deterministic)
+    elif rows is not None:
         bad = backend.check_and_scatter(reducer, table, items[0], rows, deterministic)
         if bad is not None:
             raise bad_index(call.op, backend, IndexArray(items[0], 0, table.shape[0]), bad.position)
@@ -217,7 +222,9 @@ def _checked(
         values = _as_integers(call, values, plan.dtype, reducer)
     if plan.may_overlap or table is values or table is index:
         values = _apart_from(table, call.memory, values)
-        items = [_apart_from(table, call.memory, item) if hasattr(item, "dtype") else item for item in items]
+        for place, item in enumerate(items):
+            if type(item) is type(table):
+                items[place] = _apart_from(table, call.memory, item)
     return table, items, values, plan
 
 
@@ -235,7 +242,8 @@ def _plan(op: str, reducer: Reducer, table: Form, values: Form, index: Optional[
         dtype=dtype,
         reads_values=into_integers and values.dtype.kind in "fO" and not has_no_values,
         may_overlap=not (table.owns_data and values.owns_data and index is not None and index.owns_data),
-        selects_rows=is_plain_index and table.is_plain and table.ndim > 0,
+        selects_rows=is_plain_index and table.ndim > 0 and (table.is_plain or (table.ndim <= 2 and table.is_aligned)),
+        has_plain_table=table.is_plain,
         has_plain_values=values.is_plain and values.dtype == dtype and values.is_on_device == table.is_on_device,
     )
 
@@ -272,19 +280,17 @@ def _check_broadcast(op: str, values: Array, shape: Shape) -> None:
 def _rows_for_one_piece(
     call: Call, backend: Backend[Array], reducer: Reducer, plan: _Plan, table: Array, index: Array, values: Array
 ) -> Optional[Array]:
-    """Return the values as ``check_and_scatter`` takes them, or None if the job is empty or must be cut up."""
-    if not (table.size and index.size):
-        return None
-    shape, width = index.shape + table.shape[1:], table.size // table.shape[0]
-    is_small = index.size * width <= BUDGET.tile_elements
-    if plan.has_plain_values and values.shape == shape:
-        if is_small:
+    """Return the values as a plain array with a row for each id, or None if the job is empty or must be cut up."""
+    shape = index.shape + table.shape[1:]
+    if plan.has_plain_values and values.shape == shape and values.size and table.size:
+        if values.size <= BUDGET.tile_elements:
             return values
+        width = values.size // index.size
         # As no input is copied, the ids may have all that the bound on scratch memory allows.
         spare_bytes = 2 * (index.size * index.dtype.itemsize + values.size * plan.dtype.itemsize) + BUDGET.spare_bytes
-        id_bytes = index.size * (_BYTES_PER_ID + backend.scatter_scratch(reducer, plan.dtype, width, True))
+        id_bytes = index.size * (_BYTES_PER_ID + backend.scatter_scratch(reducer, table.dtype, width, True))
         return values if id_bytes + ROW_COPIES * width * max(plan.dtype.itemsize, 4) <= spare_bytes else None
-    if not is_small or call.gpu is not None:
+    if call.gpu is not None or not (table.size and 0 < product(shape) <= BUDGET.tile_elements):
         return None
     _check_broadcast(call.op, values, shape)
     rows = np.empty(shape, plan.dtype)

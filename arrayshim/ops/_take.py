@@ -103,7 +103,9 @@ def _plan(a: Form, index: Form, axis: object) -> _Plan:
         )
     # On the host a narrower index is widened, which the size of the index or of the result must repay.
     is_direct = index.is_plain and index.dtype.kind != "O" and (index.is_on_device or index.dtype.itemsize >= 4)
-    return _Plan(*_axes(a.ndim, axis), a.is_plain and is_direct and a.is_on_device == index.is_on_device)
+    first, stop = _axes(a.ndim, axis)
+    has_three_axes = a.is_contiguous or (a.ndim <= 2 and stop - first <= 1)
+    return _Plan(first, stop, has_three_axes and is_direct and a.is_on_device == index.is_on_device)
 
 
 def _fits_one_piece(a: Working, index: Working, first: int, stop: int) -> bool:

@@ -87,8 +87,8 @@ def take(a: np.ndarray, ids: np.ndarray) -> np.ndarray:
 
 def check_and_take(a: np.ndarray, index: np.ndarray, first: int, stop: int) -> Union[np.ndarray, BadIndex]:
     flags = a.flags
-    is_direct = (flags.c_contiguous or a.size <= BUDGET.few_cells) and flags.aligned and a.dtype.isnative
-    if is_direct and index.dtype in INTP_HOLDS:
+    is_copy_cheap = flags.c_contiguous or a.size <= 4 * BUDGET.few_cells  # as ``gather`` says, take copies any other
+    if is_copy_cheap and flags.aligned and a.dtype.isnative and index.dtype in INTP_HOLDS:
         try:
             return a.take(index, first if stop - first == 1 else None)
         except IndexError as error:  # NumPy does not say where it is
