@@ -16,7 +16,7 @@ from .children import ROOT
 
 FLOAT_ADDS = "scatter_add and (float32 or float64)"  # each other dtype would be compiled for nothing
 SOFTMAX = "segment_softmax and (float32 or float64) and not backprop"
-TESTS = [f"tests/test_{name}.py" for name in ("conformance", "thresholds", "gpu_paths", "sums")]
+TESTS = [f"tests/test_{name}.py" for name in ("conformance", "thresholds", "gpu_paths", "sums", "long_stacks")]
 SORTS, BAD_INDEX = "scatter_add_of_each_size", "first_bad_index"
 # What the break does; the tests to run; the file; the text, and what replaces its first occurrence.
 MUTANTS = {

@@ -119,7 +119,7 @@ def test_the_solver_is_compiled_only_once_its_own_price_is_earned(needs, tmp_pat
 
         a, results = np.random.RandomState(0).standard_normal((1000, 3, 3)), set()
         ACCOUNT.start_up_seconds, ACCOUNT.kernel_seconds = 0, 1000
-        for ACCOUNT.earned in (1500, 1900, 2500):
+        for ACCOUNT.earned in (1500, 2900, 3500):
             results.add(ops.eigh(a).eigenvectors.tobytes())
             print(arrayshim.which("eigh", a).backend, end=" ")
         print(len(results))

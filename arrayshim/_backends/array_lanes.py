@@ -51,7 +51,9 @@ any_lane: Callable[[Lanes], int] = np.count_nonzero
 
 def filled_like(lanes: Lanes, value: float) -> Lanes:
     """Return as many lanes as these real ones, each with the value."""
-    return np.full(len(lanes), value)
+    result = np.empty(len(lanes))
+    result.fill(value)
+    return result
 
 
 def conjugate(z: Lanes) -> Lanes:
@@ -65,15 +67,14 @@ def squared(z: Lanes) -> Lanes:
 
 def where(condition: np.ndarray, a: Lanes, b: Lanes) -> Lanes:
     """Return ``a`` in the lanes where the condition holds, and ``b`` in the rest. It may be one of them, not a copy."""
-    if isinstance(a, ComplexLanes) or isinstance(b, ComplexLanes):
-        return ComplexLanes(where(condition, real(a), real(b)), where(condition, imag(a), imag(b)))
-    count = np.count_nonzero(condition)
-    if count == 0 and type(b) is np.ndarray:
-        return b
-    if count == len(condition) and type(a) is np.ndarray:
-        return a
+    if type(a) is ComplexLanes or type(b) is ComplexLanes:
+        return ComplexLanes(where(condition, a.real, b.real), where(condition, a.imag, b.imag))
+    count, lanes = any_lane(condition), len(condition)
+    if count in (0, lanes):
+        chosen = a if count else b
+        return chosen if type(chosen) is np.ndarray else filled_like(condition, chosen)
     a, b = np.asarray(a, np.float64), np.asarray(b, np.float64)
-    if min(count, len(condition) - count) * 32 < len(condition):
+    if not lanes < 16 * count < 15 * lanes:
         return np.where(condition, a, b)
     # NumPy's ``where`` branches, which takes four times as long as this if the lanes disagree at random.
     first, second = a.view(np.int64), b.view(np.int64)

@@ -131,26 +131,26 @@ def _diagonalize(d: np.ndarray, e: np.ndarray, basis: np.ndarray, width: int) ->
     for i in range(n):
         largest = larger(largest, abs(d[i]) + abs(e[i]))
     negligible, nowhere, one = _NEGLIGIBLE * largest, filled_like(largest, float(n)), filled_like(largest, 1.0)
+    settled = 0  # the rows above it are done in every lane
     for _ in range(_STEPS_PER_EIGENVALUE * n):
         # Each lane's first unreduced block runs from its top to its bottom.
         top = bottom = nowhere
         corner = beside = below = one
         lowest, highest = n, 0
-        for i in range(n - 1):
+        for i in range(settled, n - 1):
             is_coupled = abs(e[i]) > _EPSILON * (abs(d[i]) + abs(d[i + 1])) + negligible
             e[i] = where(is_coupled, e[i], 0)
             starts = is_coupled & (top == n)
-            corner, beside, below = (
-                where(starts, d[i], corner),
-                where(starts, e[i], beside),
-                where(starts, d[i + 1], below),
-            )
+            if any_lane(starts):
+                corner, beside = where(starts, d[i], corner), where(starts, e[i], beside)
+                top, below = where(starts, i, top), where(starts, d[i + 1], below)
             is_in_block = starts | (is_coupled & (bottom == i))
-            top, bottom = where(starts, i, top), where(is_in_block, i + 1, bottom)
+            bottom = where(is_in_block, i + 1, bottom)
             if any_lane(is_in_block):
                 lowest, highest = min(lowest, i), i
         if lowest == n:
             return
+        settled = lowest
         half_gap = (below - corner) * 0.5
         root = sqrt(squared(half_gap) + squared(beside))
         wilkinson_shift = corner - squared(beside) / (half_gap + where(half_gap < 0, 0 - root, root))
@@ -166,7 +166,7 @@ def _ql_step(
     g = moved = filled_like(shift, 0.0)
     for i in range(highest, lowest - 1, -1):
         is_active, begins, ends = (top <= i) & (bottom > i), bottom == i + 1, top == i
-        f, b = where(begins, e[i], sine * e[i]), where(begins, e[i], cosine * e[i])
+        f, b = where(begins, e[i], sine * e[i]), cosine * e[i]  # until a lane begins, its cosine is 1
         g, moved = where(begins, d[i + 1] - shift, g), where(begins, 0, moved)
         squares = squared(f) + squared(g)
         radius, rotates = sqrt(squares), is_active & (squares > _SMALLEST_SQUARES)

@@ -73,7 +73,7 @@ _TRAITS = Traits(
     stays_lazy=True,
     numba=True,
     auto_threshold=Threshold(500_000, _has_same_bits),
-    compile_cost=2.0,
+    compile_cost=3.0,
     limits=(
         _larger_than("numba", limits.NUMBA_LARGE_MATRICES, limits.NUMBA_LARGEST_MATRIX),
         _larger_than("numba_cuda", limits.NUMBA_CUDA_LARGE_MATRICES, limits.NUMBA_CUDA_LARGEST_MATRIX),
