@@ -1,15 +1,25 @@
 """Arithmetic on shapes, strides and addresses, for host and device arrays alike. No element is ever read."""
 
+import ctypes
 import functools
 import itertools
 import math
 import operator
+import sys
 from typing import Any, Iterable, Iterator, List, Optional, Sequence, Tuple
 
 import numpy as np
 
 Shape = Tuple[int, ...]
 Block = Tuple[Any, ...]  # a slice for each axis
+
+# An array's address is the field after its object's header, where NumPy's C interface reads it too. Asking for it
+# takes five times as long.
+_HEADER, _word_at = object.__basicsize__, ctypes.c_size_t.from_address
+_SAMPLE = np.zeros(2)[1:]  # a view, whose data is not where its memory begins
+_CAN_READ_ADDRESSES = (
+    sys.implementation.name == "cpython" and _word_at(id(_SAMPLE) + _HEADER).value == _SAMPLE.ctypes.data
+)
 
 
 def product(extents: Iterable[int]) -> int:
@@ -123,8 +133,18 @@ def position_in(shape: Shape, flat_position: int) -> Shape:
 
 
 def address_of(x: Any) -> int:
-    """Up to NumPy 1.19, the array interface would warn for a result of ``broadcast_arrays``."""
-    return x.ctypes.data if isinstance(x, np.ndarray) else x.address
+    """Return the address of an array's first element."""
+    if not isinstance(x, np.ndarray):
+        return x.address
+    # Up to NumPy 1.19, the array interface would warn for a result of ``broadcast_arrays``.
+    return _word_at(id(x) + _HEADER).value if _CAN_READ_ADDRESSES else x.ctypes.data
+
+
+def addresses_of(arrays: Sequence[np.ndarray]) -> Iterator[int]:
+    """Return the address of each of NumPy's arrays, with no Python code for each."""
+    if not _CAN_READ_ADDRESSES:
+        return map(address_of, arrays)
+    return map(operator.attrgetter("value"), map(_word_at, map(_HEADER.__add__, map(id, arrays))))
 
 
 def span(x: Any) -> Tuple[int, int]:

@@ -13,10 +13,12 @@ _PERIODS_TRIED = 8
 
 def spans_overlap(a: Any, b: Any) -> bool:
     """Whether two non-empty arrays may share memory: quick, and never wrongly False."""
-    if isinstance(a, np.ndarray) != isinstance(b, np.ndarray):
-        return False
     if isinstance(a, np.ndarray):
-        return np.may_share_memory(a, b)
+        return isinstance(b, np.ndarray) and np.may_share_memory(a, b)
+    if isinstance(b, np.ndarray):
+        return False
+    if a.is_contiguous and b.is_contiguous:
+        return -b.size * b.dtype.itemsize < b.address - a.address < a.size * a.dtype.itemsize
     (a_low, a_high), (b_low, b_high) = span(a), span(b)
     return a_low < b_high and b_low < a_high
 

@@ -10,7 +10,7 @@ from .._backends.gpu.view import View
 from .._backends.interface import Array, Backend, Pack
 from .._backends.numpy import NUMPY
 from .._backends.numpy.arrays import concatenate_alike, is_carray, is_writable, to_native, without_write_warning
-from .._base.dtypes import NATIVE_NUMBERS, check_gpu_dtype, is_bfloat16, promoted
+from .._base.dtypes import NATIVE_NUMBERS, check_gpu_dtype, is_bfloat16, is_gpu_dtype, promoted
 from .._base.errors import BackendUnavailable
 from .._base.float_errors import quiet_context
 from .._base.overlap import overlaps_itself
@@ -30,7 +30,9 @@ class Call:
     gpu: Optional[GpuBackend] = None
     memory: Backend[Any] = NUMPY  # for what only moves memory, where there is no choice to make
     _kind: Any = HOST
+    _own_type: Optional[type] = None  # of the first array, if that is CuPy's or Numba's
     _is_foreign = False
+    _first: object = object()  # the first array, if it is another library's on a GPU
     _changed: Optional[List[List[Any]]] = None  # the arguments whose library may want to know of a change
 
     def __init__(self, op: str, name: str, first: Any, backend: Optional[str] = None) -> None:
@@ -39,15 +41,18 @@ class Call:
         self._first_name = name
         if type(first) is ndarray:
             return
-        first = first_leaf(first)
+        first = first_leaf(first) if isinstance(first, (list, tuple)) else first
         kind: Any = kind_of(op, name, first)
-        self._kind, self._is_foreign = kind, kind is FOREIGN_GPU
-        if self._is_foreign:
+        if kind is HOST:
+            return
+        if kind is FOREIGN_GPU:
+            self._is_foreign, self._first = True, first
             self._kind = KIND_OF_BACKEND[backend if backend in KIND_OF_BACKEND else _any_gpu_backend(op, name)]
-            self.gpu = _with_real_memory(op, name, registry.load(self._kind.backend))(FOREIGN_GPU.device_of(first))
-        elif self._kind is not HOST:
-            self.gpu = gpu_for(self._kind, first)
-        self.memory = self.gpu or NUMPY
+            gpu = _with_real_memory(op, name, registry.load(self._kind.backend))(FOREIGN_GPU.device_of(first))
+        else:
+            self._kind, self._own_type = kind, type(first)
+            gpu = gpu_for(kind, first)
+        self.gpu = self.memory = gpu
 
     def run(self, body: Callable[..., Result], *arguments: object) -> Result:
         """Return ``body(self, *arguments)``, called with the device current and NumPy's floating-point errors off."""
@@ -113,8 +118,10 @@ class Call:
         """Return an argument that the op changes in place."""
         if type(x) is ndarray and x.dtype in NATIVE_NUMBERS and is_carray(x) and self.gpu is None:
             return x
-        check_may_change(self.op, name, x)
-        gpu, array = self.gpu, self.view(name, x)
+        is_own = type(x) is self._own_type
+        if not is_own:
+            check_may_change(self.op, name, x)
+        gpu, array = self.gpu, self._working_array(name, x, False, False)
         if gpu is None:
             check_is_no_copy(self.op, name, x, array)
         if overlaps_itself(array):
@@ -124,7 +131,8 @@ class Call:
         elif gpu is None and not is_writable(array):
             problem = "is read-only. Pass a copy, as from numpy.array(x), and keep that"
         else:
-            self._will_change([x])
+            if not is_own:
+                self._will_change([x])
             return array if gpu is not None else without_write_warning(array)
         raise ValueError(f"{self.op}: {name} is changed in place, but it {problem}.")
 
@@ -174,33 +182,41 @@ class Call:
         self._changed.append(arrays)
 
     def _working_array(
-        self, name: str, x: Any, may_be_host: bool, exact_integers: bool, widens_custom: bool = False
-    ) -> Any:
-        leaf, gpu = first_leaf(x), self.gpu
-        kind: Any = kind_of(self.op, name, leaf)
-        if kind is HOST:
-            if gpu is None or may_be_host:
-                return as_host_array(self.op, name, x, exact_integers, widens_custom)
-            raise self.mixed(name, "on the host")
-        if gpu is None:
-            raise self.mixed(name, "on a GPU" if kind is FOREIGN_GPU else _describe_gpu(kind, kind.device_of(leaf)))
-        if leaf is not x:
-            return self._stacked(gpu, name, x, widens_custom)
+        self, name: str, x: object, may_be_host: bool, exact_integers: bool, widens_custom: bool = False
+    ) -> Array:
+        gpu = self.gpu
+        if gpu is not None and type(x) is self._own_type and self._kind.device_of(x) == gpu.device_id:
+            view = self._kind.view(gpu, x)
+        else:
+            leaf = first_leaf(x) if isinstance(x, (list, tuple)) else x
+            kind: Any = FOREIGN_GPU if leaf is self._first else kind_of(self.op, name, leaf)
+            if kind is HOST:
+                if gpu is None or may_be_host:
+                    return as_host_array(self.op, name, x, exact_integers, widens_custom)
+                raise self.mixed(name, "on the host")
+            if gpu is None:
+                raise self.mixed(name, "on a GPU" if kind is FOREIGN_GPU else _describe_gpu(kind, kind.device_of(leaf)))
+            if leaf is not x:
+                return self._stacked(gpu, name, x, widens_custom)
+            view = self._view_of_other_type(gpu, name, x, kind, widens_custom)
+        if not is_gpu_dtype(view.dtype):
+            if widens_custom and is_bfloat16(view.dtype):
+                return gpu.widen_bfloat16(view)
+            check_gpu_dtype(self.op, name, view.dtype)
+        return view
+
+    def _view_of_other_type(self, gpu: GpuBackend, name: str, x: object, kind: Any, widens_custom: bool) -> View:
         if kind is FOREIGN_GPU or (self._is_foreign and kind is not self._kind):
             _with_real_memory(self.op, name, gpu)
-            if kind.device_of(x) not in (None, gpu.device_id):
+            if x is not self._first and kind.device_of(x) not in (None, gpu.device_id):
                 raise self.mixed(name, f"on GPU {kind.device_of(x)}")
             view = FOREIGN_GPU.view(self.op, name, gpu, x, widens_custom)
             if kind is not FOREIGN_GPU:
                 gpu.order_with_owners(kind.owners_of([x]))
-        elif (kind, kind.device_of(x)) == (self._kind, gpu.device_id):
-            view = kind.view(gpu, x)
-        else:
+            return view
+        if (kind, kind.device_of(x)) != (self._kind, gpu.device_id):
             raise self.mixed(name, _describe_gpu(kind, kind.device_of(x)))
-        if widens_custom and is_bfloat16(view.dtype):
-            return gpu.widen_bfloat16(view)
-        check_gpu_dtype(self.op, name, view.dtype)
-        return view
+        return kind.view(gpu, x)
 
     def _stacked(
         self, gpu: GpuBackend, name: str, items: Any, widens_custom: bool, outer: Tuple[Any, ...] = ()

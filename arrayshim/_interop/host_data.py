@@ -32,11 +32,14 @@ def as_host_array(
     """
     if type(data) is np.ndarray and is_numeric(data.dtype):
         return data
-    if isinstance(data, (*SEQUENCES, int)):
-        items = _nested(op, name, data, widens_custom)[0]
+    types = set(map(type, data)) if type(data) is list else {type(data)}
+    is_flat = types <= _PLAIN_SCALARS
+    if is_flat or isinstance(data, (*SEQUENCES, int)):
+        items = data if is_flat else _nested(op, name, data, widens_custom)[0]
         array = np.asarray(items)
         # NumPy makes objects of 2**64, and floats of [-1, 2**63].
-        if array.size and (array.dtype.kind == "O" or (exact_integers and array.dtype.kind == "f")):
+        kind = array.dtype.kind
+        if (kind == "O" or (exact_integers and kind == "f" and float not in types)) and array.size:
             objects = np.array(items, dtype=object)
             if exact_integers and _all_are(objects, (numbers.Integral, np.bool_)):
                 return objects
@@ -84,8 +87,6 @@ def _all_are(objects: np.ndarray, types: Any) -> bool:
 
 
 def _viewed(op: str, name: str, data: Any, widens_custom: bool) -> np.ndarray:
-    if type(data) in _PLAIN_SCALARS:
-        return np.asarray(data)
     if torch.is_plain_on_host(data):
         return data.numpy()
     if is_numba_array(data):

@@ -8,7 +8,7 @@ from typing import Any, Iterable, Iterator, List, Optional, Sequence
 import numpy as np
 
 from .._backends.gpu import GpuBackend
-from .._backends.gpu.view import Borrowed, View, borrowed_behind
+from .._backends.gpu.view import Borrowed, View
 from .._backends.interface import Pack
 from .._base.dtypes import is_gpu_dtype
 
@@ -43,6 +43,10 @@ class GpuKind(Kind):
         """Return the handles of the streams that the library now uses for these arrays. Their GPU must be current."""
 
     @abstractmethod
+    def view(self, gpu: GpuBackend, x: Any) -> View:
+        """Return the array as a working array, and order this call among the other work on it."""
+
+    @abstractmethod
     def owners_of(self, arrays: Sequence[Any]) -> List[Borrowed]:
         """Return the owners of those that view another library's memory."""
 
@@ -55,13 +59,6 @@ class GpuKind(Kind):
         for handle in self.stream_handles_of(arrays):
             gpu.order_with_handle(handle)
         gpu.order_with_owners(self.owners_of(arrays))
-
-    def view(self, gpu: GpuBackend, x: Any) -> View:
-        """Return the array as a working array, and order this call among the other work on it."""
-        owner = borrowed_behind(x)
-        if owner is not None:
-            gpu.order_with_owners([owner])
-        return gpu.wrap(x)
 
     def split(self, gpu: GpuBackend, x: View, starts: Sequence[int], stops: Sequence[int]) -> List[Any]:
         """Return an array that views the rows from each start to its stop."""

@@ -1,7 +1,7 @@
 """Tells an argument's kind of array, and finds the arrays in one that holds several."""
 
 import functools
-from typing import Any, Dict, List, Mapping, Sequence
+from typing import Any, Dict, List, Mapping, Sequence, Set
 
 import numpy as np
 
@@ -18,7 +18,9 @@ KIND_OF_BACKEND: Dict[str, GpuKind] = {kind.backend: kind for kind in (CUPY, NUM
 # The first to recognise an array wins.
 _TENSOR_KINDS = (torch.UnreadableTensorKind(), FOREIGN_GPU)
 _KINDS = (MaskedKind(), HOST, CUPY, NUMBA, DaskKind(), SparseKind(), TracerKind(), FOREIGN_GPU)
+_KINDS_OF_MIXED_TYPE = tuple([kind for kind in _KINDS if not kind.goes_by_type])
 _kind_of_type: Dict[type, Kind] = {}
+_mixed_types: Set[type] = set()  # which no kind recognises by the type alone
 
 
 def kind_of(op: str, name: str, x: Any) -> Kind:
@@ -26,15 +28,18 @@ def kind_of(op: str, name: str, x: Any) -> Kind:
     known = _kind_of_type.get(type(x))
     if known is not None:
         return known
-    if torch.is_plain_on_host(x):
+    is_tensor = torch.is_tensor(x)
+    if is_tensor and torch.is_plain_on_host(x):
         return HOST
-    for kind in _TENSOR_KINDS if torch.is_tensor(x) else _KINDS:
+    for kind in _TENSOR_KINDS if is_tensor else _KINDS_OF_MIXED_TYPE if type(x) in _mixed_types else _KINDS:
         if kind.recognises(x):
             refusal = kind.refusal(x)
             if refusal:
                 raise TypeError(f"{op}: {name} is {refusal}")
             if kind.goes_by_type:
                 _kind_of_type[type(x)] = kind
+            else:
+                _mixed_types.add(type(x))
             return kind
     return HOST
 

@@ -1,9 +1,8 @@
 """The kinds of array that the ops return as well as take: NumPy's, CuPy's and Numba's."""
 
-import ctypes
 import sys
 from operator import attrgetter
-from typing import Any, Iterator, List, Optional, Sequence
+from typing import Any, List, Optional, Sequence
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from .._backends.gpu.device import LEGACY_STREAM
 from .._backends.gpu.view import Borrowed, View, borrowed_behind
 from .._backends.interface import Pack
 from .._backends.numpy.arrays import are_carrays
-from .._base.geometry import address_of, c_strides
+from .._base.geometry import addresses_of, c_strides
 from . import torch
 from .kind import GpuKind, Kind, are_one_type, each, is_instance, pack_of
 
@@ -35,18 +34,7 @@ class NumpyKind(Kind):
             return torch.pack(arrays)
         if not (are_one_type(arrays) and are_carrays(arrays)):
             return None
-        addresses = _read_addresses(arrays) if _CAN_READ_ADDRESSES else map(address_of, arrays)
-        return pack_of(arrays, each("dtype", arrays), addresses, each("size", arrays))
-
-
-def _read_addresses(arrays: Sequence[np.ndarray]) -> Iterator[int]:
-    """Read the field after each object's header, as NumPy's C interface does. Asking takes five times as long."""
-    fields = map(object.__basicsize__.__add__, map(id, arrays))
-    return map(attrgetter("value"), map(ctypes.c_size_t.from_address, fields))
-
-
-_SAMPLE = np.zeros(2)[1:]  # a view, whose data is not where its memory begins
-_CAN_READ_ADDRESSES = sys.implementation.name == "cpython" and next(_read_addresses([_SAMPLE])) == address_of(_SAMPLE)
+        return pack_of(arrays, each("dtype", arrays), addresses_of(arrays), each("size", arrays))
 
 
 class CupyKind(GpuKind):
@@ -68,6 +56,12 @@ class CupyKind(GpuKind):
 
     def owners_of(self, arrays: Sequence[Any]) -> List[Borrowed]:
         return [memory.borrowed for memory in each("data.mem", arrays) if hasattr(memory, "borrowed")]
+
+    def view(self, gpu: GpuBackend, x: Any) -> View:
+        memory = x.data.mem
+        if hasattr(memory, "borrowed"):
+            gpu.order_with_owners([memory.borrowed])
+        return gpu.wrap(x)
 
     def split(self, gpu: GpuBackend, x: View, starts: Sequence[int], stops: Sequence[int]) -> List[Any]:
         if not self.recognises(x.owner) or gpu.unwrap(x) is not x.owner:
@@ -105,7 +99,10 @@ class NumbaKind(GpuKind):
     def view(self, gpu: GpuBackend, x: Any) -> View:
         if x.stream is not gpu.stream:
             gpu.order_with(x.stream)
-        return super().view(gpu, x)
+        owner = borrowed_behind(x)
+        if owner is not None:
+            gpu.order_with_owners([owner])
+        return gpu.wrap(x)
 
     def pack_of_one_type(self, gpu: GpuBackend, arrays: List[Any]) -> Optional[Pack]:
         if gpu.simulated:

@@ -78,7 +78,9 @@ class CupyBackend(GpuBackend):
         runtime.streamWaitEvent(later.ptr, event.ptr)
 
     def wrap(self, array: Any) -> View:
-        return View(array, array.data.ptr, array.shape, array.dtype, array.strides, array.size)
+        return View(
+            array, array.data.ptr, array.shape, array.dtype, array.strides, array.size, array._c_contiguous or None
+        )
 
     def unwrap(self, view: View) -> Any:
         owner = view.owner

@@ -32,11 +32,12 @@ def borrowed_behind(array: Any) -> Optional[Borrowed]:
 class View:
     """Has the attributes and the view-making methods of a NumPy array that the ops use. Strides are in bytes."""
 
-    __slots__ = ("address", "dtype", "ndim", "owner", "shape", "size", "strides")
+    __slots__ = ("_is_contiguous", "address", "dtype", "ndim", "owner", "shape", "size", "strides")
 
     def __init__(
-        self, owner: Any, address: int, shape: Shape, dtype: np.dtype, strides: Optional[Shape] = None, size: int = 0
-    ) -> None:
+        self, owner: Any, address: int, shape: Shape, dtype: np.dtype, strides: Optional[Shape] = None, size: int = 0,
+        is_contiguous: Optional[bool] = None,
+    ) -> None:  # fmt: skip
         """The numbers must be Python's, which cannot overflow. ``View.of`` takes another library's."""
         self.owner = owner  # keeps the memory alive
         self.address = address
@@ -45,6 +46,7 @@ class View:
         self.strides = c_strides(shape, dtype.itemsize) if strides is None else strides
         self.ndim = len(shape)
         self.size = size or product(shape)
+        self._is_contiguous = strides is None or is_contiguous  # None until it is known
 
     @classmethod
     def of(cls, owner: Any, address: Any, shape: Sequence[int], dtype: np.dtype, strides: Any) -> "View":
@@ -53,9 +55,13 @@ class View:
 
     @property
     def is_contiguous(self) -> bool:
-        if self.size <= 1 or self.strides == c_strides(self.shape, self.dtype.itemsize):
-            return True
-        return merged_axes(self.shape, self.strides) == [[self.size, self.dtype.itemsize]]
+        if self._is_contiguous is None:
+            self._is_contiguous = (
+                self.size <= 1
+                or self.strides == c_strides(self.shape, self.dtype.itemsize)
+                or merged_axes(self.shape, self.strides) == [[self.size, self.dtype.itemsize]]
+            )
+        return self._is_contiguous
 
     @property
     def is_aligned(self) -> bool:
