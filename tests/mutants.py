@@ -16,7 +16,10 @@ from .children import ROOT
 
 FLOAT_ADDS = "scatter_add and (float32 or float64)"  # each other dtype would be compiled for nothing
 SOFTMAX = "segment_softmax and (float32 or float64) and not backprop"
-TESTS = [f"tests/test_{name}.py" for name in ("conformance", "thresholds", "gpu_paths", "sums", "long_stacks")]
+TESTS = [
+    f"tests/test_{name}.py"
+    for name in ("conformance", "thresholds", "gpu_paths", "sums", "long_stacks", "numba_kernels")
+]
 SORTS, BAD_INDEX = "scatter_add_of_each_size", "first_bad_index"
 # What the break does; the tests to run; the file; the text, and what replaces its first occurrence.
 MUTANTS = {
@@ -41,8 +44,9 @@ MUTANTS = {
     "numba": [
         ("reverse the order of adds", FLOAT_ADDS, "numba/scatter.py", "k in range(count)",
          "k in range(count - 1, -1, -1)"),
-        ("reverse a small job's adds", FLOAT_ADDS, "numba/scatter.py", "range(len(ids)):\n        row, later",
-         "range(len(ids) - 1, -1, -1):\n        row, later"),
+        ("reverse a vector's adds", "all_or_nothing and add", "numba/scatter.py", "k in range(_IDS_PER_CHECK)",
+         "k in range(_IDS_PER_CHECK - 1, -1, -1)"),
+        ("merge ids of one hash", "rounded_once and hashed", "numba/ids.py", "while shift and", "while 0 and"),
         ("let every thread own every row", "thread_count", "numba/rows.py", ">> 32 == part", ">> 32 >= 0"),
         ("skip the check of which", "backprop_reduce_max and float32", "numba/segments.py",
          "which[segment, column] >= 0", "True"),

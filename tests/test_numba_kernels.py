@@ -1,7 +1,15 @@
-"""What a Numba kernel can rely on, whoever writes it."""
+"""What a Numba kernel can rely on, whoever writes it, and the branches of the primitives that few calls reach."""
 
+import numpy as np
 import pytest
 
+from arrayshim._backends.interface import BadIndex
+from arrayshim._backends.numpy import NUMPY
+from arrayshim._base.budget import BUDGET
+from arrayshim._base.reducers import ADD, MAX
+from arrayshim._core import registry
+
+from .cases import assert_same_bits
 from .children import output_of
 
 KERNEL = """
@@ -95,3 +103,51 @@ HALVES = """
 def test_float16_is_widened_and_rounded_as_by_numpy(needs, processor):
     needs("numba")
     assert output_of(HALVES, **processor) == "[0, 0, 0, 0]"
+
+
+@pytest.fixture
+def compiled(needs, monkeypatch):
+    needs("numba")
+    monkeypatch.setenv("ARRAYSHIM_NUM_THREADS", "3")
+    return registry.load("numba")()
+
+
+@pytest.mark.parametrize("reducer", [ADD, MAX], ids=["add", "max"])
+@pytest.mark.parametrize(
+    "shape, count, id_dtype",
+    [((50, 3), 40, "int8"), ((50, 64), 9000, "int64"), ((900,), 5003, "int32"), ((900,), 300_003, "int32")],
+    ids=["narrow", "in parts", "long vector", "into a copy"],
+)
+def test_a_checked_scatter_does_all_or_nothing(compiled, reducer, shape, count, id_dtype):
+    random, size = np.random.RandomState(count), shape[0]
+    table, values = (random.normal(size=(rows, *shape[1:])).astype("float32") for rows in (size, count))
+    for position, number in [(0, 0), (17, -size), (count - 1, -1), (17, size), (count - 1, -size - 1)]:
+        ids, ours, expected = random.randint(0, size, count).astype(id_dtype), table.copy(), table.copy()
+        ids[position], is_bad = number, not -size <= number < size
+        bad = compiled.check_and_scatter(reducer, ours, ids, values, True)
+        assert bad == (BadIndex(0, position) if is_bad else None)
+        if not is_bad:
+            reducer.ufunc.at(expected, ids, values)
+        assert_same_bits(ours, expected)
+
+
+def test_flat_ids_wrap_only_signed_indices(compiled):
+    rows, columns = np.array([2, -3, -1]), np.array([4, 0, 1], "uint64")
+    assert compiled.flat_ids([rows, columns], [3, 5], True).tolist() == [14, 0, 11]
+    columns[2] = 2**64 - 1
+    assert compiled.flat_ids([rows, columns], [3, 5], True) == BadIndex(1, 2)
+
+
+@pytest.mark.parametrize(
+    "size, count, width", [(3000, 9000, 70), (100_000, 3000, 37), (100_000, 3000, 1)], ids=["dense", "hashed", "vector"]
+)
+@pytest.mark.parametrize("block_bytes", [0, BUDGET.block_bytes])
+def test_float16_cells_are_rounded_once(compiled, monkeypatch, size, count, width, block_bytes):
+    monkeypatch.setattr(BUDGET, "block_bytes", block_bytes)
+    random = np.random.RandomState(width)
+    ids = random.choice(random.randint(0, size, count // 2), count)
+    ours, values = (random.randint(0, 0x5000, (rows, width), "uint16").view("float16") for rows in (size, count))
+    expected = ours.copy()
+    compiled.scatter(ADD, ours, ids, values, True)
+    NUMPY.scatter(ADD, expected, ids, values, True)
+    assert np.array_equal(ours.view("uint16"), expected.view("uint16"))

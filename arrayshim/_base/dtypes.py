@@ -47,7 +47,7 @@ _ROWS = [
     ("uint16", "uint64", ("unsigned short", "u64"), True, True),
     ("uint32", "uint64", ("unsigned", "u64"), True, True),
     ("uint64", "uint64", ("u64", "u64"), True, True),
-    ("float16", "float32", ("Half", "float"), False, True),
+    ("float16", "float32", ("Half", "float"), True, True),
     ("float32", "float32", ("float", "float"), True, True),
     ("float64", "float64", ("double", "double"), True, True),
     ("longdouble", "longdouble", None, False, False),

@@ -55,7 +55,7 @@ def numba_refusal(op: str, x: Form, **options: object) -> Optional[str]:
     if limit is not None:
         return f"{limit.work} are left to NumPy or its LAPACK"
     if not ELEMENTS[x.dtype.num].in_numba:
-        return "Numba has no float16 or long double"
+        return "Numba has no long double"
     if record.traits.in_place and not (x.dtype.isnative and x.is_aligned):
         return "Numba cannot update byte-swapped or unaligned memory"
     return None

@@ -7,6 +7,7 @@ from ..numpy import NumpyBackend
 from . import casts as _casts
 from . import eigh as _eigh
 from . import groups as _groups
+from . import ids as _ids
 from . import norm as _norm
 from . import packs as _packs
 from . import probe as _probe
@@ -32,7 +33,9 @@ class NumbaBackend(NumpyBackend):
 
     copy = staticmethod(_casts.copy)
 
+    flat_ids = staticmethod(_ids.flat_ids)
     scatter = staticmethod(_scatter.scatter)
+    check_and_scatter = staticmethod(_scatter.check_and_scatter)
     scatter_scratch = staticmethod(_scatter.scatter_scratch)
 
     order_by_id = staticmethod(_groups.order_by_id)

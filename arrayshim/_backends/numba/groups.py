@@ -6,7 +6,7 @@ from ..._base.reducers import Reducer
 from ..interface import Grouping, Runs
 from ..numpy.columns import matrices
 from .kernel import Kernel
-from .rows import as_numbers, owns, parts_by_id
+from .rows import owns, parts_by_id
 
 
 def order_by_id(ids: np.ndarray, size: int) -> Runs:
@@ -31,7 +31,7 @@ def find_extremes(
 ) -> None:
     if first_row == 0:
         positions[...] = -1
-    for values, peaks, places in matrices(as_numbers(x), as_numbers(best), positions):
+    for values, peaks, places in matrices(x, best, positions):
         _find_extremes(
             parts_by_id(peaks, values), [places, peaks], grouping.ids, values, reducer.direction > 0, first_row
         )

@@ -80,9 +80,10 @@ def _compile(name: str, function: FunctionType, signature: Tuple[Any, ...], is_a
             _failures[name] = f"{type(error).__name__}: {reason[:_LONGEST_REASON]}"
 
 
-def array_type(dtype: np.dtype, ndim: int, layout: str = "C", readonly: bool = True) -> Any:
+def array_type(dtype: np.dtype, ndim: int, layout: str = "C", readonly: bool = True) -> numba.types.Array:
+    """Return the type that a kernel gives to such an array. Bools count as bytes."""
     fraction_bits = ELEMENTS[dtype.num].half_fraction
-    element = Half(fraction_bits) if fraction_bits else numba.from_dtype(dtype)
+    element = Half(fraction_bits) if fraction_bits else numba.uint8 if dtype.kind == "b" else numba.from_dtype(dtype)
     return numba.types.Array(element, ndim, layout, readonly=readonly)
 
 
@@ -98,7 +99,7 @@ class Kernel:
         self._compiled: Dict[object, Tuple[threads.Take, Tuple[Any, ...]]] = {}
 
     def __call__(self, parts: int, outputs: Sequence[np.ndarray], *inputs: Any) -> int:
-        """Run all the parts. If there is only one and the function returns an integer, return that."""
+        """Run all the parts, and return the sum of their results. None counts as 0."""
         arguments = (*outputs, *inputs)
         try:
             key = compute_fingerprint(arguments)  # of the types, as Numba's own dispatcher takes it
@@ -109,8 +110,7 @@ class Kernel:
             known = self._compiled[key] = self._prepare(arguments, len(outputs))
         if parts == 1:
             return known[0](NO_JOB, NO_JOB, 1, ALONE, arguments)
-        threads.run_in_parts(known[0], arguments, known[1], parts)
-        return 0
+        return threads.run_in_parts(known[0], arguments, known[1], parts)
 
     def _prepare(self, arguments: Tuple[Any, ...], outputs: int) -> Tuple[threads.Take, Tuple[Any, ...]]:
         """Return the compiled ``take_parts`` for these arguments, and blank arguments of the same types."""

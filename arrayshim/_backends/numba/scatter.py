@@ -1,17 +1,22 @@
 """Ordered scatter. Each thread owns some of the table's rows, so the order of additions never changes."""
 
 import functools
-from typing import Callable, Optional, Tuple
+from typing import Optional, Tuple
 
-import numba
 import numpy as np
 
+from ..._base.budget import BUDGET
+from ..._base.dtypes import FLOAT32, INT64
+from ..._base.geometry import stored_bytes
 from ..._base.reducers import ADD_CODE, MAX_CODE, Reducer
-from ..interface import Grouping
+from ..interface import BadIndex, Grouping
 from ..numpy.arrays import without_write_warning
+from ..numpy.indexing import first_bad_index
 from ..numpy.scatter import fold_matrices
-from .kernel import Kernel, array_type, compiled, helper, inlined
-from .lanes import any_lane, larger, smaller
+from . import tables
+from .ids import NUMBERING_BYTES_PER_ID, are_within, flat_ids, number_ids
+from .kernel import Kernel, helper, inlined
+from .lanes import Lanes, any_lane, larger, smaller
 from .memory import address, load, prefetch, store
 from .rows import (
     AHEAD,
@@ -19,33 +24,50 @@ from .rows import (
     MEDIUM,
     NARROW,
     WIDE,
-    as_numbers,
     columns_for_lanes,
     has_wide_rows,
     owns,
     parts_by_id,
     prefetch_strip,
 )
+from .threads import parts_for
 
 IDS_AT_ONCE = 2048
-_IDS_PER_CHECK = 16
 ROWS_AHEAD = 16
-_SMALL_JOB = 1 << 18  # elements
-_FAST_DTYPES = frozenset(map(np.dtype, ("float32", "float64", "int32", "int64")))
-_FAST_ID_DTYPES = frozenset(map(np.dtype, ("int8", "int16", "int32", "int64")))
+_IDS_PER_CHECK = 16
+_LONG_VECTOR = 1 << 12  # of ids, which is worth a kernel for their own dtype
+_MANY_IDS = 1 << 18  # which do not stay in the cache from their check to their use
+_IDS_PER_COPIED_CELL = 8
+_PREFETCHED_CELLS = 64
 
 
 def scatter(reducer: Reducer, table: np.ndarray, ids: np.ndarray, values: np.ndarray, deterministic: bool) -> None:
-    if table.dtype.kind == "c":
+    code = _code_for(reducer, table.dtype)
+    if code is not None:
+        _fold_rows(code, table, ids, values, False)
+    elif table.dtype.kind == "c":
         for part in (np.real, np.imag):
-            scatter(reducer, part(table), ids, part(values), deterministic)
-        return
-    code = reducer.on_numbers(table.dtype).code
-    table, values, parts = as_numbers(table), as_numbers(values), parts_by_id(table, values)
-    if has_wide_rows(table):
-        _fold_wide_rows(parts, [table, np.empty((parts, IDS_AT_ONCE), np.int64)], ids, values, code)
+            _fold_rows(reducer.code, part(table), ids, part(values), False)
     else:
-        _fold_narrow_rows(1, [table], ids, values, code)
+        _add_in_float32(table, ids, values)
+
+
+def check_and_scatter(
+    reducer: Reducer, table: np.ndarray, index: np.ndarray, values: np.ndarray, deterministic: bool
+) -> Optional[BadIndex]:
+    if table.ndim != 2 or index.ndim != 1:
+        table, index, values = table.reshape(len(table), -1), index.ravel(), values.reshape(index.size, -1)
+    code = _code_for(reducer, table.dtype)
+    if code is not None and index.dtype.kind == "i":
+        if len(index) >= _LONG_VECTOR and table.size == len(table):
+            return _check_and_fold_vector(code, table[:, 0], index, values[:, 0])
+        if _fold_rows(code, table, index.astype(INT64, copy=False), values, True):
+            return None
+    ids = flat_ids((index,), (len(table),), True)
+    if isinstance(ids, BadIndex):
+        return ids
+    scatter(reducer, table, ids, values, deterministic)
+    return None
 
 
 def fold_groups(
@@ -59,42 +81,56 @@ def _fold_matrix(reducer: Reducer, table: np.ndarray, x: np.ndarray, grouping: G
 
 
 def scatter_scratch(reducer: Reducer, dtype: np.dtype, width: int, is_aligned: bool) -> int:
-    return 0
+    return NUMBERING_BYTES_PER_ID + FLOAT32.itemsize if reducer.widens(dtype) else 0
 
 
-def try_fast_scatter_add(table: np.ndarray, ids: np.ndarray, values: np.ndarray) -> bool:
-    add = _fast_kernel(table.dtype, ids.dtype, table.ndim) if table.ndim == 1 or values.size < _SMALL_JOB else None
-    if add is None:
-        return False
-    if table.ndim == 2:
-        return add(table, ids, values)
-    if len(ids) < max(_SMALL_JOB, 8 * len(table)):
-        return add(table, ids, values, True)
-    # Adding into a copy is cheaper than reading the ids twice. Another thread may be filling the other cells.
+@functools.lru_cache(maxsize=64)
+def _code_for(reducer: Reducer, dtype: np.dtype) -> Optional[int]:
+    """Return the reducer's number for the kernels, or None if they cannot fold into such cells as they are."""
+    return None if dtype.kind == "c" or reducer.widens(dtype) else reducer.on_numbers(dtype).code
+
+
+def _fold_rows(code: int, table: np.ndarray, ids: np.ndarray, values: np.ndarray, checks: bool) -> bool:
+    """Fold, and return True; unless it ``checks`` the ids first, and one is negative or too high."""
+    if not has_wide_rows(table):
+        return not _fold_narrow_rows(1, (table,), ids, values, code, checks)
+    parts = parts_for(values.size, 1)
+    return not _fold_wide_rows(parts, (table, np.empty((parts, IDS_AT_ONCE), INT64)), ids, values, code, checks)
+
+
+def _check_and_fold_vector(code: int, table: np.ndarray, ids: np.ndarray, values: np.ndarray) -> Optional[BadIndex]:
+    if len(ids) < max(_MANY_IDS, _IDS_PER_COPIED_CELL * len(table)):
+        return None if _fold_numbers(1, (table,), ids, values, code, True) else first_bad_index([ids], [len(table)])
+    # Folding into a copy is cheaper than reading the ids twice. Another thread may be filling the other cells.
     before, bits = table.copy(), f"u{table.itemsize}"
-    totals = before.copy()
-    is_done = add(totals, ids, values, False)
-    if is_done:
-        np.copyto(without_write_warning(table), totals, where=totals.view(bits) != before.view(bits))
-    return is_done
+    after = before.copy()
+    if not _fold_numbers(1, (after,), ids, values, code, False):
+        return first_bad_index([ids], [len(table)])
+    np.copyto(without_write_warning(table), after, where=after.view(bits) != before.view(bits))
+    return None
 
 
-@functools.lru_cache(maxsize=None)
-def _fast_kernel(dtype: np.dtype, id_dtype: np.dtype, ndim: int) -> Optional[Callable[..., bool]]:
-    if not (dtype in _FAST_DTYPES and id_dtype in _FAST_ID_DTYPES and 0 < ndim < 3):
-        return None
-    types = (array_type(dtype, ndim, readonly=False), array_type(id_dtype, 1), array_type(dtype, ndim))
-    return compiled(_check_and_add_rows, types) if ndim == 2 else compiled(_check_and_add, (*types, numba.boolean))
+def _add_in_float32(table: np.ndarray, ids: np.ndarray, values: np.ndarray) -> None:
+    """Add to a wider copy of the rows that the ids name, with as many of their columns as the budget allows."""
+    rows, numbers = number_ids(ids, len(table))
+    if len(rows):
+        columns = (BUDGET.block_bytes + stored_bytes(values) // 2) // (len(rows) * FLOAT32.itemsize)
+        columns = columns - columns % WIDE or columns or 1
+        sums = tables.empty((len(rows), min(columns, table.shape[1])), FLOAT32)
+        parts = parts_by_id(sums, values)
+        scratch = np.empty((parts, IDS_AT_ONCE if has_wide_rows(sums) else 0), INT64)
+        _widen_add_and_round(parts, (table, sums, scratch), rows, numbers, values)
+
+
+@inlined
+def _folded(old: Lanes, new: Lanes, code: int) -> Lanes:
+    return old + new if code == ADD_CODE else larger(old, new) if code == MAX_CODE else smaller(old, new)
 
 
 @inlined
 def fold_lanes(table: np.ndarray, to: int, values: np.ndarray, row: int, column: int, count: int, code: int) -> int:
     old, new = load(table, (to, column), count, table.dtype), load(values, (row, column), count, table.dtype)
-    store(
-        table,
-        (to, column),
-        old + new if code == ADD_CODE else larger(old, new) if code == MAX_CODE else smaller(old, new),
-    )
+    store(table, (to, column), _folded(old, new, code))
     return column + count
 
 
@@ -117,62 +153,6 @@ def fold_row(
 
 
 @inlined
-def _overlap(a: np.ndarray, a_start: int, b: np.ndarray, b_start: int) -> bool:
-    return a_start < b_start + b.size * b.itemsize and b_start < a_start + a.size * a.itemsize
-
-
-@helper
-def _are_in_range(ids: np.ndarray, size: int) -> bool:
-    lowest = highest = 0
-    for i in range(len(ids)):
-        lowest, highest = min(lowest, ids[i]), max(highest, ids[i])
-    return -size <= lowest and highest < size
-
-
-def _check_and_add_rows(table: np.ndarray, ids: np.ndarray, values: np.ndarray) -> bool:
-    start = address(table, (0, 0))
-    if _overlap(table, start, ids, address(ids, 0)) or _overlap(table, start, values, address(values, (0, 0))):
-        return False
-    if values.shape != (len(ids), table.shape[1]) or not _are_in_range(ids, len(table)):
-        return False
-    for i in range(len(ids)):
-        row, later = ids[i], min(i + ROWS_AHEAD, len(ids) - 1)
-        fold_row(table, row + len(table) if row < 0 else row, values, i, ADD_CODE, ids[later], later)
-    return True
-
-
-@inlined
-def _add_each(table: np.ndarray, ids: np.ndarray, values: np.ndarray, first: int, stop: int) -> bool:
-    for i in range(np.uint64(first), np.uint64(stop)):
-        index = np.int64(ids[i])
-        cell = np.uint64(index + ((index >> 63) & len(table)))
-        if cell >= np.uint64(len(table)):
-            return False
-        table[cell] += values[i]
-    return True
-
-
-def _check_and_add(table: np.ndarray, ids: np.ndarray, values: np.ndarray, checks_first: bool) -> bool:
-    start, size = address(table, 0), len(table)
-    if _overlap(table, start, ids, address(ids, 0)) or _overlap(table, start, values, address(values, 0)):
-        return False
-    if len(values) != len(ids) or (checks_first and not _are_in_range(ids, size)):
-        return False
-    whole = len(ids) - len(ids) % _IDS_PER_CHECK
-    for first in range(0, whole, _IDS_PER_CHECK):
-        prefetch(address(ids, first) + AHEAD, ids, _IDS_PER_CHECK)
-        prefetch(address(values, first) + AHEAD, values, _IDS_PER_CHECK)
-        cells = load(ids, first, _IDS_PER_CHECK, np.int64)
-        if any_lane((cells < 0) | (cells >= size)):
-            if not _add_each(table, ids, values, first, first + _IDS_PER_CHECK):
-                return False
-        else:
-            for k in range(_IDS_PER_CHECK):
-                table[np.uint64(ids[np.uint64(first + k)])] += values[np.uint64(first + k)]
-    return _add_each(table, ids, values, whole, len(ids))
-
-
-@inlined
 def list_own_rows(own: np.ndarray, ids: np.ndarray, first: int, part: int, parts: int) -> int:
     """Fill ``own`` with the rows that this part owns among ``len(own)`` from ``first`` on, and return their number."""
     count = 0
@@ -184,14 +164,19 @@ def list_own_rows(own: np.ndarray, ids: np.ndarray, first: int, part: int, parts
 
 @Kernel
 def _fold_wide_rows(
-    table: np.ndarray, scratch: np.ndarray, ids: np.ndarray, values: np.ndarray, code: int, part: int, parts: int
-) -> None:
+    table: np.ndarray, scratch: np.ndarray, ids: np.ndarray, values: np.ndarray, code: int, checks: bool,
+    part: int, parts: int,
+) -> bool:  # fmt: skip
+    """Return whether the check, if it is asked for, has refused the ids."""
+    if checks and not are_within(ids, 0, len(table)):
+        return True
     own = scratch[part]
     for first in range(0, len(ids), IDS_AT_ONCE):
         count = list_own_rows(own, ids, first, part, parts)
         for k in range(count):
             row, later = own[k], own[min(k + ROWS_AHEAD, count - 1)]
             fold_row(table, ids[row], values, row, code, ids[later], later)
+    return False
 
 
 @inlined
@@ -210,10 +195,83 @@ def fold_strips(
 
 
 @Kernel
-def _fold_narrow_rows(table: np.ndarray, ids: np.ndarray, values: np.ndarray, code: int, part: int, parts: int) -> None:
-    """A block of rows at a time, in strips of columns: a loop over each row's columns would cost more than they do."""
+def _fold_narrow_rows(
+    table: np.ndarray, ids: np.ndarray, values: np.ndarray, code: int, checks: bool, part: int, parts: int
+) -> bool:
+    """Do the same for blocks of rows, in strips: a loop over each row's columns would cost more than they do."""
+    if checks and not are_within(ids, 0, len(table)):
+        return True
     for first in range(0, len(ids), BLOCK_ROWS):
         rows = first, min(first + BLOCK_ROWS, len(ids))
         column = fold_strips(table, ids, values, rows, 0, MEDIUM, code)
         column = fold_strips(table, ids, values, rows, column, NARROW, code)
         fold_strips(table, ids, values, rows, column, 1, code)
+    return False
+
+
+@inlined
+def _fold_number(table: np.ndarray, cell: int, values: np.ndarray, i: int, code: int) -> None:
+    store(table, cell, _folded(load(table, cell, 1, table.dtype), load(values, i, 1, table.dtype), code))
+
+
+@Kernel
+def _fold_numbers(
+    table: np.ndarray, ids: np.ndarray, values: np.ndarray, code: int, checks_first: bool, part: int, parts: int
+) -> bool:
+    """Fold into a vector until an id is out of range, and return whether none is. Negative ones count from the end."""
+    size = len(table)
+    if checks_first and not are_within(ids, -size, size):
+        return False
+    for first in range(0, len(ids), _IDS_PER_CHECK):
+        prefetch(address(ids, first) + AHEAD, ids, _IDS_PER_CHECK)
+        prefetch(address(values, first) + AHEAD, values, _IDS_PER_CHECK)
+        if first + _IDS_PER_CHECK <= len(ids):
+            cells = load(ids, first, _IDS_PER_CHECK, np.int64)
+            if not any_lane((cells < 0) | (cells >= size)):
+                for k in range(_IDS_PER_CHECK):
+                    _fold_number(table, ids[np.uint64(first + k)], values, first + k, code)
+                continue
+        for i in range(first, min(first + _IDS_PER_CHECK, len(ids))):
+            index = np.int64(ids[np.uint64(i)])
+            cell = index + ((index >> 63) & size)
+            if np.uint64(cell) >= np.uint64(size):
+                return False
+            _fold_number(table, int(cell), values, i, code)
+    return True
+
+
+@helper
+def _cast_row(target: np.ndarray, to: int, source: np.ndarray, row: int) -> None:
+    whole = columns_for_lanes(target, source) // WIDE * WIDE
+    for column in range(0, whole, WIDE):
+        store(target, (to, column), load(source, (row, column), WIDE, target.dtype))
+    for column in range(whole, target.shape[1]):
+        target[to, column] = source[row, column]
+
+
+_fold_wide_part, _fold_narrow_part = _fold_wide_rows.work, _fold_narrow_rows.work
+
+
+@Kernel
+def _widen_add_and_round(
+    table: np.ndarray, sums: np.ndarray, scratch: np.ndarray, rows: np.ndarray, numbers: np.ndarray,
+    values: np.ndarray, part: int, parts: int,
+) -> None:  # fmt: skip
+    """Add to ``table[rows]``, as many columns at a time as ``sums`` has. The values go by the ``numbers`` of rows.
+
+    It is one kernel because ``auto`` may find that it cannot afford a second, and must then have written nothing.
+    """
+    for first in range(0, table.shape[1], sums.shape[1]):
+        cells, terms = table[:, first : first + sums.shape[1]], values[:, first : first + sums.shape[1]]
+        own = sums[:, : cells.shape[1]]
+        for number in range(len(rows)):
+            if owns(number, part, parts):
+                prefetch(address(cells, (rows[min(number + ROWS_AHEAD, len(rows) - 1)], 0)), cells, _PREFETCHED_CELLS)
+                _cast_row(own, number, cells, rows[number])
+        if scratch.size:
+            _fold_wide_part(own, scratch, numbers, terms, ADD_CODE, False, part, parts)
+        else:
+            _fold_narrow_part(own, numbers, terms, ADD_CODE, False, part, parts)
+        for number in range(len(rows)):
+            if owns(number, part, parts):
+                _cast_row(cells, rows[number], own, number)

@@ -3,18 +3,16 @@
 A segment is taken in blocks of rows that fit the cache, and a block in strips of columns that fit the registers.
 """
 
-import functools
-from typing import Callable, Optional, Tuple
+from typing import Tuple
 
-import numba
 import numpy as np
 
-from ..interface import segment_starts
+from ..._base.dtypes import INT64
 from .down_columns import SHORTEST_RUN, max_runs
-from .kernel import Kernel, compiled, inlined
+from .kernel import Kernel, inlined
 from .lanes import any_lane, where
 from .memory import address, load, prefetch, store
-from .rows import AHEAD, NARROW, as_numbers, columns_for_lanes, share
+from .rows import AHEAD, NARROW, columns_for_lanes, share
 from .threads import parts_for
 
 Place = Tuple[int, int]  # the next column, and the next address to prefetch: memory is fetched in order all the same
@@ -24,44 +22,35 @@ _CACHED_ROWS = 48
 
 
 def max_segments(x: np.ndarray, lengths: np.ndarray) -> Tuple[np.ndarray, np.ndarray]:
-    return _maxes(x, segment_starts(lengths))
-
-
-def try_fast_max_segments(x: np.ndarray, lengths: np.ndarray) -> Optional[Tuple[np.ndarray, np.ndarray]]:
-    starts = np.empty(len(lengths) + 1, np.int64)
-    return _maxes(x, starts) if starts_kernel()(starts, lengths, len(x)) else None
-
-
-def place_rows(rows: np.ndarray, which: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    starts = segment_starts(lengths)
-    result = np.zeros((starts[-1], rows.shape[1]), rows.dtype)
-    _place(parts_for(rows.size), [result], rows, which.astype(np.int64, copy=False), starts)
-    return result
-
-
-def _maxes(x: np.ndarray, starts: np.ndarray) -> Tuple[np.ndarray, np.ndarray]:
-    maxes = np.empty((len(starts) - 1, x.shape[1]), x.dtype)
-    which = np.empty(maxes.shape, np.int32)
-    if len(x) >= SHORTEST_RUN * len(maxes) and x.flags.f_contiguous:
-        max_runs(parts_for(x.size), [as_numbers(maxes).ravel(), which.ravel()], as_numbers(x).T, starts)
+    shape, parts = (len(lengths), x.shape[1]), parts_for(x.size)
+    maxes, which = np.empty(shape, x.dtype), np.empty(shape, np.int32)
+    if len(x) >= SHORTEST_RUN * len(lengths) and x.flags.f_contiguous:
+        max_runs(parts, (maxes.ravel(), which.ravel()), x.T, starts_of(lengths))
     else:
-        _max(parts_for(x.size), [as_numbers(maxes), which], as_numbers(x), starts)
+        _max(parts, (maxes, which), x, starts_of(lengths))
     return maxes, which
 
 
-@functools.lru_cache(maxsize=None)
-def starts_kernel() -> Callable[..., bool]:
-    return compiled(_check_and_add_up, (numba.int64[::1], numba.int64[::1], numba.int64))
+def place_rows(rows: np.ndarray, which: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    starts = starts_of(lengths)
+    result = np.zeros((starts[-1], rows.shape[1]), rows.dtype)
+    _place(parts_for(rows.size), (result,), rows, which.astype(INT64, copy=False), starts)
+    return result
 
 
-def _check_and_add_up(starts: np.ndarray, lengths: np.ndarray, rows: int) -> bool:
+def starts_of(lengths: np.ndarray) -> np.ndarray:
+    """Return ``segment_starts``, in a fraction of NumPy's time."""
+    starts = np.empty(len(lengths) + 1, INT64)
+    _add_up(1, (starts,), lengths)
+    return starts
+
+
+@Kernel
+def _add_up(starts: np.ndarray, lengths: np.ndarray, part: int, parts: int) -> None:
     starts[0] = total = 0
     for i in range(len(lengths)):
-        if not 0 <= lengths[i] <= rows - total:
-            return False
         total += lengths[i]
         starts[i + 1] = total
-    return total == rows
 
 
 @inlined

@@ -7,29 +7,31 @@ from typing import Optional, Tuple
 
 import numpy as np
 
+from ..._base.dtypes import INT64, term_dtype
 from ..._base.reducers import ADD_CODE
-from ..interface import Grouping, segment_starts
+from ..interface import Grouping
+from ..numpy.columns import as_reals, matrices
 from ..numpy.sums import sum_matrices
-from ..summation import SUM_BLOCK, Carry
+from ..summation import SUM_BLOCK, Carry, count_slots
+from . import tables
+from .casts import cast_into, copy
 from .down_columns import SHORTEST_RUN, sum_runs
 from .kernel import Kernel, helper, inlined
-from .memory import address, fetch_and_add, load, prefetch, store
+from .memory import address, fetch_and_add, filled, load, prefetch, store
 from .rows import (
     AHEAD,
     BLOCK_ROWS,
     MEDIUM,
     NARROW,
-    as_numbers,
+    WIDE,
     columns_for_lanes,
     has_wide_rows,
     owns,
-    parts_by_id,
     prefetch_strip,
     share,
 )
 from .scatter import IDS_AT_ONCE, ROWS_AHEAD, fold_lanes, fold_row, fold_strips, list_own_rows
-from .segments import STRIP, Place, starts_kernel
-from .tables import zeros_for_threads
+from .segments import STRIP, Place, starts_of
 from .threads import parts_for
 
 _CACHED_ROWS = SUM_BLOCK // 2
@@ -37,45 +39,53 @@ _NO_TOTALS = np.empty((0, 0))
 
 
 def sum_segments(x: np.ndarray, lengths: np.ndarray, mean: bool, dtype: np.dtype) -> np.ndarray:
-    return _sums(x, segment_starts(lengths), mean, dtype)
-
-
-def try_fast_sum_segments(x: np.ndarray, lengths: np.ndarray, mean: bool, dtype: np.dtype) -> Optional[np.ndarray]:
-    starts = np.empty(len(lengths) + 1, np.int64)
-    return _sums(x, starts, mean, dtype) if starts_kernel()(starts, lengths, len(x)) else None
+    if dtype.itemsize == 2:
+        return copy(sum_segments(x, lengths, mean, term_dtype(dtype)), dtype)
+    (rows, width), count, parts = x.shape, len(lengths), parts_for(x.size)
+    sums = np.empty((count, width), dtype)
+    if rows >= SHORTEST_RUN * count and (width < NARROW or x.strides[1] != x.itemsize):
+        sum_runs(parts, (sums.ravel(),), x.T, starts_of(lengths), mean)
+    else:
+        parts = parts if parts <= count else count
+        totals = np.empty((parts, width)) if rows > SUM_BLOCK and dtype.kind == "f" else _NO_TOTALS
+        _sum_rows(parts, (sums, totals), x, starts_of(lengths), mean)
+    return sums
 
 
 def sum_groups(
     table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], mean: bool,
     carry: Optional[Carry[np.ndarray]] = None, is_last: bool = True,
 ) -> None:  # fmt: skip
-    counts = None
-    if carry is None:  # for narrow rows, bytes tell as well when a block is full, and leave the cache to the table
-        dtype = np.int64 if mean or has_wide_rows(table) else np.uint8
-        counts = zeros_for_threads(len(table)) if parts_by_id(table, x) > 1 else np.zeros(len(table), dtype)
-    sum_matrices(_add_rows, table, x, grouping, mean, carry, is_last, counts)
-
-
-def _sums(x: np.ndarray, starts: np.ndarray, mean: bool, dtype: np.dtype) -> np.ndarray:
-    sums, parts = np.empty((len(starts) - 1, x.shape[1]), dtype), parts_for(x.size)
-    if len(x) >= SHORTEST_RUN * len(sums) and (x.shape[1] < NARROW or x.strides[1] != x.itemsize):
-        sum_runs(parts, [sums.ravel()], as_numbers(x).T, starts, mean)
+    if carry is not None:
+        sum_matrices(_add_rows, table, x, grouping, mean, carry, is_last)
+    elif table.itemsize == 2:
+        sums = tables.empty(table.shape, term_dtype(table.dtype))
+        sum_groups(sums, x, grouping, mean)
+        cast_into(table, sums)
     else:
-        parts = parts if parts <= len(sums) else len(sums)
-        totals = np.empty((parts, x.shape[1])) if len(x) > SUM_BLOCK and dtype.kind == "f" else _NO_TOTALS
-        _sum_rows(parts, [sums, totals], as_numbers(x), starts, mean)
-    return sums
+        for values, cells in matrices(as_reals(x), as_reals(table)):
+            _add_rows(cells, values, grouping, None, True, mean)
 
 
 def _add_rows(
-    table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], carry: Carry[np.ndarray], is_last: bool
-) -> None:
-    if has_wide_rows(table):
-        parts = parts_by_id(table, x)
-        own = np.empty((parts, IDS_AT_ONCE), np.int64)
-        _add_wide_rows(parts, [table, *carry, own], grouping.ids, as_numbers(x), is_last)
+    table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], carry: Optional[Carry[np.ndarray]],
+    is_last: bool, mean: bool = False,
+) -> None:  # fmt: skip
+    """Add a real matrix to a table, which with no ``carry`` is first set to zero."""
+    (size, width), is_wide = table.shape, has_wide_rows(table)
+    parts = parts_for(x.size, 1) if is_wide else 1
+    if carry is None:  # for narrow rows, bytes tell as well when a block is full, and leave the cache to the table
+        counts = tables.zeros_for_threads(size) if parts > 1 else np.zeros(size, INT64 if is_wide or mean else np.uint8)
+        outputs = table, counts, np.zeros(size + 1, INT64), np.zeros((count_slots(size, len(x)), width))
     else:
-        _add_narrow_rows(1, [table, *carry], grouping.ids, as_numbers(x), is_last)
+        outputs = table, carry.counts, carry.slots, carry.totals
+    if is_wide:
+        scratch = np.empty((parts, IDS_AT_ONCE), INT64)
+        _add_wide_rows(parts, (*outputs, scratch), grouping.ids, x, carry is None, is_last, mean)
+    else:
+        if carry is None:
+            table.fill(0)
+        _add_narrow_rows(1, outputs, grouping.ids, x, is_last, mean)
 
 
 @inlined
@@ -145,20 +155,34 @@ def _close_block(table: np.ndarray, slots: np.ndarray, totals: np.ndarray, group
 
 
 @helper
-def _add_totals(table: np.ndarray, slots: np.ndarray, totals: np.ndarray, part: int, parts: int) -> None:
+def _finish(
+    table: np.ndarray, counts: np.ndarray, slots: np.ndarray, totals: np.ndarray, mean: bool, part: int, parts: int
+) -> None:
+    """Add the totals of the full blocks to the table, and for a mean divide it."""
     for group in range(len(table) if slots[-1] else 0):
         if slots[group] and owns(group, part, parts):
             slot = np.uint64(slots[group] - 1)
             for column in range(table.shape[1]):
                 table[group, column] = totals[slot, column] + table[group, column]
+    for group in range(len(table) if mean else 0):
+        if counts[group] > 1 and owns(group, part, parts):
+            divisor = table.dtype.type(counts[group])
+            for column in range(table.shape[1]):
+                table[group, column] /= divisor
 
 
 @Kernel
 def _add_wide_rows(
     table: np.ndarray, counts: np.ndarray, slots: np.ndarray, totals: np.ndarray, scratch: np.ndarray,
-    ids: np.ndarray, x: np.ndarray, is_last: bool, part: int, parts: int,
+    ids: np.ndarray, x: np.ndarray, is_first: bool, is_last: bool, mean: bool, part: int, parts: int,
 ) -> None:  # fmt: skip
-    own = scratch[part]
+    own, whole = scratch[part], columns_for_lanes(table, table) // WIDE * WIDE
+    for group in range(len(table) if is_first else 0):
+        if owns(group, part, parts):
+            for column in range(0, whole, WIDE):
+                store(table, (group, column), filled(0, WIDE))
+            for column in range(whole, table.shape[1]):
+                table[group, column] = 0
     for first in range(0, len(ids), IDS_AT_ONCE):
         count = list_own_rows(own, ids, first, part, parts)
         for k in range(count):
@@ -168,7 +192,7 @@ def _add_wide_rows(
             if _count_row(counts, ids[row]):
                 _close_block(table, slots, totals, ids[row])
     if is_last:
-        _add_totals(table, slots, totals, part, parts)
+        _finish(table, counts, slots, totals, mean, part, parts)
 
 
 @inlined
@@ -191,7 +215,7 @@ def _add_first_strip(
 @Kernel
 def _add_narrow_rows(
     table: np.ndarray, counts: np.ndarray, slots: np.ndarray, totals: np.ndarray, ids: np.ndarray, x: np.ndarray,
-    is_last: bool, part: int, parts: int,
+    is_last: bool, mean: bool, part: int, parts: int,
 ) -> None:  # fmt: skip
     first, adjacent = 0, columns_for_lanes(table, x)
     while first < len(ids):
@@ -208,4 +232,4 @@ def _add_narrow_rows(
             _close_block(table, slots, totals, ids[stop - 1])
         first = stop
     if is_last:
-        _add_totals(table, slots, totals, part, parts)
+        _finish(table, counts, slots, totals, mean, part, parts)

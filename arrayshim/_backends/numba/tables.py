@@ -1,10 +1,11 @@
 """New arrays that begin on a cache line. NumPy's seldom do, and each row of a table then touches one more."""
 
+import ctypes
 from typing import Callable
 
 import numpy as np
 
-from ..._base.geometry import Shape, address_of, product
+from ..._base.geometry import Shape, product
 from .memory import CACHE_LINE
 
 _FEWEST_BYTES = 1 << 18  # a smaller table stays in the cache
@@ -30,4 +31,5 @@ def _on_a_cache_line(
     if size < fewest_bytes:
         return allocate(shape, dtype)
     memory = allocate(size + CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, memory, -address_of(memory) % CACHE_LINE)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))  # in a third of the time of memory.ctypes.data
+    return np.ndarray(shape, dtype, memory, -address % CACHE_LINE)

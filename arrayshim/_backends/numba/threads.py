@@ -27,7 +27,7 @@ _PARTS_PER_THREAD = 16  # so that all finish at about the same time
 _MOST_SPINS = 50_000  # about 0.2 ms
 _SPINS_PER_YIELD = 256
 _MOST_SLEEPS = 1000  # that a worker waits for a job to begin
-_CLAIMED, _FINISHED, _HAS_BEGUN, _NUMBER, _IS_CROWDED = range(5)  # the fields of a job
+_CLAIMED, _FINISHED, _HAS_BEGUN, _NUMBER, _IS_CROWDED, _TOTAL = range(6)  # the fields of a job
 _ARGUMENTS = 8  # and, in the next cache line, the caller's arguments
 ALONE, _CALLER, _WORKER = range(3)  # a thread's role. One that is alone needs no job
 _HAS_FAILED = 4  # added to the role of a thread whose part has raised
@@ -113,13 +113,14 @@ def take_parts(job: np.ndarray, counter: np.ndarray, parts: int, role: int, argu
         if part == parts:
             return 0
         own = arguments if role == ALONE else borrow(lent, arguments)
-        result, has_finished_one = work(*own, part, parts), True
+        result, has_finished_one = as_integer(work(*own, part, parts)), True
         if role == ALONE:
-            return as_integer(result)
+            return result
+        fetch_and_add(job, _TOTAL, result)
 
 
-def run_in_parts(take: Take, arguments: Tuple[Any, ...], blanks: Tuple[Any, ...], parts: int) -> None:
-    """Run a job with the workers' help, and raise what a part raised.
+def run_in_parts(take: Take, arguments: Tuple[Any, ...], blanks: Tuple[Any, ...], parts: int) -> int:
+    """Run a job with the workers' help. Return the sum of what the parts returned, or raise what one raised.
 
     ``blanks`` are of the arguments' types, and hold none of the user's memory.
     """
@@ -134,6 +135,7 @@ def run_in_parts(take: Take, arguments: Tuple[Any, ...], blanks: Tuple[Any, ...]
     if errors:
         del errors[1:]
         raise errors.pop()  # popped, as a worker keeps the list, and a traceback the user's arrays
+    return int(job[_TOTAL])
 
 
 def _take_all(
