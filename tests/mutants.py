@@ -33,7 +33,7 @@ MUTANTS = {
         ("let the last maximum win", "reduce_max", "numpy/down_columns.py", "places.searchsorted(firsts)",
          "places.searchsorted(firsts + lengths) - 1"),
         ("pick either zero", "scatter_max", "numpy/scatter.py", "count_nonzero(values == 0)", "count_nonzero(0)"),
-        ("do not rescale a norm", "norm", "numpy/euclidean.py", "if np.count_nonzero(doubtful):", "if False:"),
+        ("do not rescale a norm", "norm", "numpy/norm.py", "if np.count_nonzero(is_outside):", "if False:"),
         ("drop the sign rule", "eigh", "numpy/eigh.py", "_with_agreed_signs(v).astype", "v.astype"),
         ("leave a lane's zero its sign", "long_stack", "solver.py", "turn + 0)", "turn)"),
         ("let id -2 pass", "rejects and group", "numpy/groups.py", "low >= -1 and high", "low >= -2 and high"),

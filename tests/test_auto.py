@@ -46,11 +46,6 @@ def of_shape(shape, dtype):
 @pytest.mark.parametrize(
     "op, shape, dtype, backend",
     [
-        ("norm", (99_999_999,), "float64", "numpy"),
-        ("norm", (100_000_000,), "float64", "numba"),
-        ("norm", (2_000_000,), "int32", "numpy"),
-        ("clip_grad_norm", (49_999_999,), "float32", "numpy"),
-        ("clip_grad_norm", (50_000_000,), "float32", "numba"),
         ("eigh", (999, 8, 8), "float32", "numpy"),
         ("eigh", (6000, 9, 9), "float32", "numpy"),
         ("eigh", (500, 32, 32), "float64", "numba"),
@@ -62,6 +57,15 @@ def test_the_call_alone_decides_where_bits_may_differ(needs, monkeypatch, spent,
     needs("numba")
     monkeypatch.setattr(ACCOUNT, "earned", spent)
     assert arrayshim.which(op, of_shape(shape, dtype)).backend == backend
+
+
+@pytest.mark.parametrize("earned, backend", [(0.0, "numpy"), (1e6, "numba")])
+@pytest.mark.parametrize("op", ["norm", "clip_grad_norm"])
+def test_the_time_alone_decides_for_norms(needs, monkeypatch, op, earned, backend):
+    needs("numba")
+    monkeypatch.setattr(ACCOUNT, "earned", earned)
+    monkeypatch.setattr(dispatch, "_lacking_a_kernel", set())
+    assert {arrayshim.which(op, of_shape(size, "float64")).backend for size in (3, 10**9)} == {backend}
 
 
 def test_it_moves_to_numba_once_that_would_have_paid(needs, monkeypatch):

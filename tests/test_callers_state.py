@@ -204,7 +204,7 @@ def test_auto_stays_on_numpy_if_numba_cannot_compile(needs, tmp_path, warm_up):
         for seconds in 0, 2, 0, 1e6, 0:  # nothing is repaid yet; then the start-up is; then compiling too
             arrayshim._backends.compiling.ACCOUNT.earned += seconds
             ops.scatter_add(table, ids, values), ops.scatter_add(table, ids[:1], values[:1] * 0)
-        assert (table == 1000).all() and ops.norm(values) == 1000
+        assert (table == 1000).all() and (ops.norm(values[:100], axis=0) == 10).all()
         for op in "scatter_add", "norm":
             choice = arrayshim.which(op, values)
             print(choice.backend, "unpack_tuple" in choice.reasons["numba"], "pip install" in choice.reasons["numba"])

@@ -14,7 +14,7 @@ LAYERS = {
         ["_doctor"], ["_runner"], ["__main__", "doctor"],
     ],
     "_backends": [
-        ["array_lanes", "clipping", "compiling", "exponential", "limits", "numba_compiler", "roots", "summation"],
+        ["array_lanes", "clipping", "compiling", "exponential", "limits", "norms", "numba_compiler", "summation"],
         ["interface"], ["solver"], ["numpy"], ["__init__", "numba", "gpu"], ["cupy", "numba_cuda"],
     ],
     "_patch": [

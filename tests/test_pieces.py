@@ -10,10 +10,9 @@ from .records import RECORDS
 from .seeding import for_all
 
 TINY_BUDGETS = {
-    "arrayshim.ops._norm_blocks._BLOCK_BYTES": 128,
     "arrayshim.ops._norm_blocks._FEWEST_COLUMNS": 2,
-    "arrayshim._backends.numpy.tiles._TILE_ELEMENTS": 256,
-    "arrayshim._backends.numpy.tiles._FEWEST_COLUMNS": 4,
+    "arrayshim._backends.numpy.norm._SMALL": 8,
+    "arrayshim._backends.numpy.norm._FEWEST_COLUMNS": 2,
 }
 TINY_BUDGET = {
     "spare_bytes": 256,

@@ -22,7 +22,7 @@ def test_each_c_integer_serves_as_indices_and_lengths(place, code):
 @pytest.mark.parametrize("count", [1, 2])
 def test_clipping_long_doubles_gives_a_python_float(host_place, monkeypatch, count):
     """Where long double is only double, a cast to float64 keeps its name. This makes any system do the like."""
-    monkeypatch.setattr("arrayshim._backends.numpy.norm._FLOAT64", np.dtype(np.longdouble))
+    monkeypatch.setattr("arrayshim._backends.numpy.norm.FLOAT64", np.dtype(np.longdouble))
     total = ops.clip_grad_norm([np.ones(3, np.longdouble) for _ in range(count)], 1, 1)
     assert (type(total), total) == (float, 3 * count)
 

@@ -22,10 +22,6 @@ Array = Any
 SOLVED, NOT_CONVERGED = -1, -2
 # Below this, |p| makes every power of a float64 fit, and a norm of order p needs no scaling.
 SMALLEST_SCALED_ORDER = 0.5
-# This many terms of a norm may be added one after another: a few levels of such sums stay within 1e-13.
-LONGEST_PLAIN_SUM = 256
-# On the host, this stands for a sum of squares that came to 0 though an element is not 0.
-UNDERFLOWED = 2.0**-1000
 # In an eigenvector, the first component that is this share of the largest is made real and positive.
 NEARLY_LARGEST = 0.99
 
@@ -243,11 +239,15 @@ class Backend(Generic[A], ABC):
     def scale_differences(self, out: A, a: A, b: A, totals: A, ids: A) -> None:
         """``(a - totals[id]) * b``, in the dtype of the totals. Padding gives 0."""
 
-    # Norms
+    # Norms. On the host, their arrays may be byte-swapped or unaligned, and ``norms.py`` defines the order of sums.
 
     @abstractmethod
     def norms(self, x: A, p: float, dtype: np.dtype) -> A:
-        """The vector norms of order ``p`` along the middle axis of three."""
+        """Return the vector norms of order ``p`` along the middle axis of three."""
+
+    @abstractmethod
+    def whole_norm(self, x: A, p: float, dtype: np.dtype) -> Union[A, np.floating]:
+        """Return the norm of all the elements, which on the host is a scalar. On a GPU the array is contiguous."""
 
     @abstractmethod
     def singular_norms(self, stack: A, p: float, dtype: np.dtype) -> A:
@@ -263,7 +263,7 @@ class Backend(Generic[A], ABC):
 
     @abstractmethod
     def clip_pack(self, pack: Pack, limit: float) -> float:
-        """The joint Euclidean norm of non-empty float32 or float64 arrays. It may be NaN where that would be hard.
+        """Return the Euclidean norm of the ``whole_norms`` of non-empty float32 or float64 arrays.
 
         If it is finite and above the limit, the arrays are scaled down to that.
         """

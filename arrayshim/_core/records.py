@@ -63,7 +63,8 @@ class Traits(NamedTuple):
     stays_lazy: bool = False  # it gives a lazy result for a Dask array, by calling itself on the chunks
     converts: bool = False  # it moves any library's array, to the backend that a parameter ``backend`` may name
     numba: bool = False  # whether ``numba`` compiles it
-    auto_threshold: Optional[Threshold] = None  # needed if it does, and the bits may differ
+    hosts_agree: bool = False  # both host backends give the same bits, though it is not ``bit_exact``
+    auto_threshold: Optional[Threshold] = None  # needed if ``numba`` compiles it, and the bits may differ there
     compile_cost: float = 1.0  # how many times as long as a usual kernel one of its own may take to compile
     limits: Tuple[Limit, ...] = ()
     downloads: int = 0  # copies from a GPU, besides one for indices that are there
@@ -109,7 +110,7 @@ def _check(record: Op) -> None:
         raise TypeError(f"{record.name}: data and indices must name its parameters, and data begin with the first.")
     if traits.in_place not in (None, *first):
         raise TypeError(f"{record.name}: only its first parameter can be changed in place.")
-    if traits.numba and not traits.bit_exact and traits.auto_threshold is None:
+    if traits.numba and not (traits.bit_exact or traits.hosts_agree) and traits.auto_threshold is None:
         raise TypeError(f"{record.name}: its bits depend on the backend, so 'auto' needs an auto_threshold.")
 
 

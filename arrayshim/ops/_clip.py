@@ -7,20 +7,23 @@ from typing import Any, Dict, Iterable, List, Mapping, Optional, Tuple, Union
 import numpy as np
 
 from .._backends.clipping import clipping_factors
+from .._backends.interface import Array
 from .._backends.limits import OTHER_ORDERS
-from .._backends.numpy import NUMPY
+from .._backends.numpy.norm import joint_norm
 from .._base.errors import NonFiniteError
 from .._base.geometry import merged_axes, slowest_first, span
 from .._base.interruptions import reraise_interruption
 from .._base.overlap import overlapping_pair
 from .._core.call import Call
 from .._core.convert import convert
-from .._core.records import Arguments, FiniteCheck, Limit, Threshold, Traits, op
-from ._gradients import named_gradients
-from ._moduli import moduli_may_leave_range, retake_extreme_norms
+from .._core.dispatch import numba_refusal
+from .._core.plans import Form, layout_of, planned
+from .._core.records import Arguments, FiniteCheck, Limit, Traits, op
+from .._interop.kinds import named_gradients
 from ._types import ArrayLike
 
 _OP = "clip_grad_norm"
+_FEW_ARRAYS, _FEW_ELEMENTS = 8, 4096  # in each. So few are quicker to take one by one than to pack
 
 
 def _finite_check(arguments: Arguments) -> Optional[FiniteCheck]:
@@ -36,7 +39,7 @@ def _finite_check(arguments: Arguments) -> Optional[FiniteCheck]:
         takes_list=True,
         named_arrays=functools.partial(named_gradients, _OP),
         numba=True,
-        auto_threshold=Threshold(50_000_000),
+        hosts_agree=True,
         limits=(Limit("numba", OTHER_ORDERS, lambda x, options: options.get("norm_type", 2) not in (1, 2)),),
         downloads=1,
         finite_check=_finite_check,
@@ -98,23 +101,24 @@ def clip_grad_norm(
     return Call(_OP, *next(iter(given.items()))).run(_clip, given, limit, p, error_if_nonfinite)
 
 
-def _clip(call: Call, given: Dict[str, Any], limit: float, p: float, error_if_nonfinite: bool) -> float:
-    if call.gpu is None and not isinstance(next(iter(given.values())), np.ndarray):  # views of them may make a pack
-        given = {name: call.target(name, grad) for name, grad in given.items()}
-    total = _clip_packed(call, list(given.values()), limit) if p == 2 else math.nan
-    if math.isfinite(total):
-        return total
+def _clip(call: Call, given: Dict[str, object], limit: float, p: float, error_if_nonfinite: bool) -> float:
+    grads = list(given.values())
+    if p == 2 and not _are_few(grads):
+        total = _clip_packed(call, grads, limit)
+        if math.isfinite(total):
+            return total
     distinct = _distinct({name: _gradient(call, name, grad) for name, grad in given.items()})
     if not distinct:
         return 0.0
-    arrays = [x if x.ndim < 2 else _in_memory_order(x) for x in distinct.values()]
-    backend = call.backend_for(*arrays, norm_type=p)
+    arrays = list(distinct.values())
+    if call.gpu is not None:  # the host keeps to C order, so that no layout changes a bit
+        arrays = list(map(_in_memory_order, arrays))
+    refusal = None
+    for layout in set(map(layout_of, arrays)):
+        refusal = refusal or _refusal(layout, p)
+    backend = call.backend(refusal)
     each = backend.whole_norms(arrays, p)
-    for at, x in enumerate(arrays):
-        if moduli_may_leave_range(x.dtype, p):
-            retake_extreme_norms(each[at : at + 1], backend, x, p, lambda x: backend.whole_norms([x], p))
-    # Where long double is only double, as on Windows, a cast keeps its name, and item() then gives no Python float.
-    total = float((each if len(each) == 1 else NUMPY.norms(each.reshape(1, -1, 1), p, each.dtype)).item())
+    total = joint_norm(each, p)
     if error_if_nonfinite and not math.isfinite(total):
         raise _non_finite(distinct, each)
     for factor in clipping_factors(total, limit):
@@ -122,19 +126,29 @@ def _clip(call: Call, given: Dict[str, Any], limit: float, p: float, error_if_no
     return total
 
 
-def _clip_packed(call: Call, grads: List[Any], limit: float) -> float:
-    """The usual case, with no Python code for each array. Gives NaN or inf where it has left the work undone."""
+@planned
+def _refusal(x: Form, p: float) -> Optional[str]:
+    return numba_refusal(_OP, x, norm_type=p)
+
+
+def _are_few(grads: List[object]) -> bool:
+    return len(grads) <= _FEW_ARRAYS and all(type(x) is np.ndarray and x.size <= _FEW_ELEMENTS for x in grads)
+
+
+def _clip_packed(call: Call, grads: List[object], limit: float) -> float:
+    """Clip like arrays with no Python code for each. Return NaN or inf if the work is left undone."""
     pack = call.pack(grads)
     if pack is None or pack.dtype.char not in "fd" or np.count_nonzero(pack.sizes) < len(grads):
         return math.nan
-    order = pack.addresses.argsort()
-    starts, sizes = pack.addresses[order], pack.sizes[order]
-    if np.count_nonzero(starts[:-1] + sizes[:-1] * pack.dtype.itemsize > starts[1:]):
-        return math.nan
-    return call.backend_for(*grads).clip_pack(pack, limit)
+    if len(grads) > 1:
+        order = pack.addresses.argsort()
+        starts, sizes = pack.addresses[order], pack.sizes[order]
+        if np.count_nonzero(starts[:-1] + sizes[:-1] * pack.dtype.itemsize > starts[1:]):
+            return math.nan
+    return call.backend(None).clip_pack(pack, limit)
 
 
-def _as_float(name: str, value: Any) -> float:
+def _as_float(name: str, value: object) -> float:
     try:
         return float(value if isinstance(value, (int, float, str)) else convert(_OP, name, value, None, "numpy").item())
     except (TypeError, ValueError) as error:
@@ -142,21 +156,23 @@ def _as_float(name: str, value: Any) -> float:
         raise TypeError(f"{_OP}: {name} must be a number, not {value!r}.") from None
 
 
-def _gradient(call: Call, name: str, grad: Any) -> Any:
+def _gradient(call: Call, name: str, grad: object) -> Array:
     array = call.target(name, grad)
     if array.dtype.kind not in "fc":
         raise TypeError(f"{_OP}: {name} has dtype {array.dtype}, which cannot be scaled in place. Use a float dtype.")
     return array
 
 
-def _in_memory_order(x: Any) -> Any:
-    return x if isinstance(x, np.ndarray) and x.flags.c_contiguous else x.transpose(slowest_first(x, range(x.ndim)))
+def _in_memory_order(x: Array) -> Array:
+    return x if x.ndim < 2 else x.transpose(slowest_first(x, range(x.ndim)))
 
 
-def _distinct(arrays: Dict[str, Any]) -> Dict[str, Any]:
-    """The non-empty arrays, less those that are another view of the same elements."""
+def _distinct(arrays: Dict[str, Array]) -> Dict[str, Array]:
+    """Return the non-empty arrays, less those that are another view of the same elements."""
+    if len(arrays) == 1:
+        return arrays if next(iter(arrays.values())).size else {}
     are_owners = all(isinstance(x, np.ndarray) and x.flags.owndata for x in arrays.values())  # so none overlap
-    first_names: Dict[Any, str] = {}
+    first_names: Dict[object, str] = {}
     for name, x in arrays.items():
         if x.size:
             first_names.setdefault(id(x) if are_owners else _footprint(x), name)
@@ -167,15 +183,15 @@ def _distinct(arrays: Dict[str, Any]) -> Dict[str, Any]:
             f"{_OP}: {names[pair[0]]} and {names[pair[1]]} share some of their elements, which would be scaled twice. "
             "Pass the array that holds both, or arrays that do not overlap."
         )
-    return {name: arrays[name] for name in names}
+    return arrays if len(names) == len(arrays) else {name: arrays[name] for name in names}
 
 
-def _footprint(x: Any) -> Tuple[Any, ...]:
+def _footprint(x: Array) -> Tuple[object, ...]:
     x = _in_memory_order(x)
     return (span(x), x.dtype, *map(tuple, merged_axes(x.shape, tuple(map(abs, x.strides)))))
 
 
-def _non_finite(arrays: Dict[str, Any], each: np.ndarray) -> NonFiniteError:
+def _non_finite(arrays: Dict[str, Array], each: np.ndarray) -> NonFiniteError:
     problem = "the joint norm of grads is too large for float64"
     for name, value in zip(arrays, each):
         if not math.isfinite(value):

@@ -1,17 +1,22 @@
 """Vector and matrix norms."""
 
+import functools
 import math
 import numbers
-from typing import Any, List, Optional, Tuple, Union
+from typing import Callable, List, NamedTuple, Optional, Tuple, Union, cast
 
 import numpy as np
 
+from .._backends import interface
 from .._backends.interface import Backend
 from .._backends.limits import OTHER_ORDERS, SVD_NORMS
-from .._base.dtypes import native_dtype, real_dtype
-from .._base.sizes import IN_PARTS, check_broadcast_size, check_size
+from .._base.dtypes import inexact_dtype, real_dtype
+from .._base.geometry import Shape, product
+from .._base.sizes import IN_PARTS, MOST_ELEMENTS, check_broadcast_size, check_size
 from .._core.call import Call
-from .._core.records import Arguments, Limit, Threshold, Traits, op
+from .._core.dispatch import numba_refusal
+from .._core.plans import Form, form_of, option_of, planned
+from .._core.records import Arguments, Limit, Traits, op
 from .._interop.lazy import checked_sample, lazy_norm
 from .._interop.refused import is_lazy
 from ._arguments import checked_axis
@@ -19,6 +24,8 @@ from ._norm_blocks import extreme_sums, singular_norms, vector_norms
 from ._types import Array, ArrayLike
 
 Axis = Union[int, Tuple[int, ...], None]
+Order = Union[float, str, None]
+Norms = Callable[[Backend[interface.Array], interface.Array], interface.Array]
 
 _FROBENIUS = (None, "fro", "f")
 _ORDER_OF_SINGULAR_VALUES = {2: math.inf, -2: -math.inf, "nuc": 1.0}
@@ -26,22 +33,17 @@ _SVD_ORDERS = tuple(_ORDER_OF_SINGULAR_VALUES)
 _MATRIX_ORDERS = (*_FROBENIUS, *_SVD_ORDERS, 1, -1, math.inf, -math.inf)
 
 
-def _is_of_matrices(x: Any, options: Arguments) -> bool:
+def _is_of_matrices(x: Form, options: Arguments) -> bool:
     axis = options.get("axis")
     return x.ndim == 2 if axis is None else isinstance(axis, tuple) and len(axis) == 2
 
 
-def _needs_svd(x: Any, options: Arguments) -> bool:
+def _needs_svd(x: Form, options: Arguments) -> bool:
     return options.get("ord") in _SVD_ORDERS and _is_of_matrices(x, options)
 
 
-def _has_other_order(x: Any, options: Arguments) -> bool:
+def _has_other_order(x: Form, options: Arguments) -> bool:
     return options.get("ord") not in (None, 1, 2) and not _is_of_matrices(x, options)
-
-
-def _rounds_to_float32(x: Any, options: Arguments) -> bool:
-    """The host backends round a Euclidean norm alike. A part of a larger norm is left in float64."""
-    return x.dtype.char in "fF" and options.get("ord") in (*_FROBENIUS, 2) and not options.get("is_part")
 
 
 @op(
@@ -52,7 +54,7 @@ def _rounds_to_float32(x: Any, options: Arguments) -> bool:
         sample=lambda make: (make.rows(),),
         stays_lazy=True,
         numba=True,
-        auto_threshold=Threshold(100_000_000, has_same_bits=_rounds_to_float32),
+        hosts_agree=True,
         limits=(
             Limit("numba", SVD_NORMS, _needs_svd),
             Limit("numba", OTHER_ORDERS, _has_other_order),
@@ -96,26 +98,92 @@ def norm(x: ArrayLike, ord: Union[float, str, None] = None, axis: Axis = None, k
     array([2.e+30, 2.e+30], dtype=float32)
     """
     if type(x) is not np.ndarray and is_lazy(x):
-        return _lazy_norm(x, ord, axis, keepdims)
+        return _lazy_norm(cast(Array, x), ord, axis, keepdims)
     return Call("norm", "x", x).run(_norm, x, ord, axis, keepdims)
 
 
-def _lazy_norm(x: Any, ord: Any, axis: Axis, keepdims: bool) -> Any:
-    ord, axes, dtype = _checked(checked_sample("norm", "x", x), ord, axis)
-    if len(axes) != 1 and ord not in _FROBENIUS:
+class _Plan(NamedTuple):
+    ord: Order
+    axes: List[int]  # that are reduced
+    dtype: np.dtype  # of the result
+    refusal: Optional[str]
+    keeps_rows: bool
+    shape: Shape  # of the result, less the rows if it keeps them
+    norms: Norms  # of a non-empty array, in the C order of the result and in any shape
+
+
+def _norm(call: Call, data: object, ord: object, axis: object, keepdims: object) -> interface.Array:
+    x = call.view("x", data)
+    plan = _plan(
+        form_of(x), ord if ord is None else option_of(ord), axis if axis is None else option_of(axis), bool(keepdims)
+    )
+    backend = call.backend(plan.refusal)
+    shape = x.shape[:1] + plan.shape if plan.keeps_rows else plan.shape
+    if not 0 < x.size <= MOST_ELEMENTS:
+        check_broadcast_size("norm", "x", x)
+        if x.size == 0:
+            check_size("norm", "the axes that x keeps", shape, IN_PARTS)
+            value = _norm_of_nothing(x.shape, plan.ord, plan.axes)
+            return call.result(backend.upload(np.full(shape, value, plan.dtype)))
+    norms = plan.norms(backend, x)
+    return call.result(backend.reshape(norms, shape) if shape or norms.ndim else norms)
+
+
+@planned
+def _plan(x: Form, ord: Order, axis: Axis, keepdims: bool) -> _Plan:
+    if isinstance(ord, np.ndarray) and ord.ndim == 0:
+        ord = ord.item()
+    axes = _reduced_axes(x.ndim, ord, axis)
+    _check_order(ord, len(axes))
+    dtype, keeps_rows = real_dtype(inexact_dtype(x.dtype)), x.ndim > 0 and 0 not in axes
+    extents = [
+        (1 if at in axes else n) for at, n in enumerate((1, *x.row_shape)[: x.ndim]) if keepdims or at not in axes
+    ]
+    refusal = numba_refusal("norm", x, ord=ord, axis=axis)
+    return _Plan(ord, axes, dtype, refusal, keeps_rows, tuple(extents[keeps_rows:]), _method(x, ord, axes, dtype))
+
+
+def _method(form: Form, ord: Order, axes: List[int], dtype: np.dtype) -> Norms:
+    """Return the function that computes a plan's norms."""
+    if len(axes) == 2 and ord in _SVD_ORDERS:
+        return functools.partial(singular_norms, axes=axes, p=_ORDER_OF_SINGULAR_VALUES[ord], dtype=dtype)
+    p = _vector_order(ord)
+    if len(axes) == 2 and ord not in _FROBENIUS:
+        return functools.partial(extreme_sums, axes=axes, ord=p, dtype=dtype)
+    if len(axes) == form.ndim and (form.is_contiguous or not form.is_on_device):
+        return lambda backend, x: backend.whole_norm(x, p, dtype)
+    first, stop = min(axes), max(axes) + 1
+    if form.is_contiguous and stop - first == len(axes):
+        length, inner = product(form.row_shape[max(first - 1, 0) : stop - 1]), product(form.row_shape[stop - 1 :])
+
+        def norms_of_contiguous(backend: Backend[interface.Array], x: interface.Array) -> interface.Array:
+            outer = x.size // (length * inner) if first else 1
+            return backend.norms(backend.reshape(x, (outer, x.size // (outer * inner), inner)), p, dtype)
+
+        return norms_of_contiguous
+    return functools.partial(vector_norms, axes=axes, p=p, dtype=dtype)
+
+
+def _vector_order(ord: Order) -> float:
+    return 2.0 if ord in _FROBENIUS else float(cast(float, ord))
+
+
+def _lazy_norm(x: Array, ord: Order, axis: Axis, keepdims: bool) -> Array:
+    plan = _plan(form_of(checked_sample("norm", "x", x)), option_of(ord), option_of(axis), False)
+    if len(plan.axes) != 1 and plan.ord not in _FROBENIUS:
         raise TypeError(
-            f"norm: x is a Dask array, for which the only matrix order is 'fro', not {ord!r}. Call .compute() first; "
-            "or, for a stack with each matrix in one chunk, apply the op with dask.array.apply_gufunc."
+            f"norm: x is a Dask array, for which the only matrix order is 'fro', not {plan.ord!r}. Call .compute() "
+            "first; or, for a stack with each matrix in one chunk, apply the op with dask.array.apply_gufunc."
         )
     if x.size == 0:
-        _norm_of_nothing(x.shape, ord, axes)  # for its errors
-    return lazy_norm(_norms_of_chunk, x, axes, 2.0 if ord in _FROBENIUS else float(ord), dtype, keepdims)
+        _norm_of_nothing(x.shape, plan.ord, plan.axes)  # for its errors
+    return lazy_norm(_norms_of_chunk, x, plan.axes, _vector_order(plan.ord), plan.dtype, keepdims)
 
 
-def _norms_of_chunk(axes: List[int], p: float, dtype: np.dtype, chunk: Any) -> Any:
-    def compute(call: Call) -> Any:
+def _norms_of_chunk(axes: List[int], p: float, dtype: np.dtype, chunk: object) -> Array:
+    def compute(call: Call) -> Array:
         x = call.view("x", chunk)
-        backend = call.backend_for(x, ord=None if p == 2 else p, axis=0, is_part=dtype.itemsize > 4)
+        backend = call.backend(numba_refusal("norm", Form(*form_of(x)), ord=None if p == 2 else p, axis=0))
         shape = tuple([1 if axis in axes else n for axis, n in enumerate(x.shape)])
         if x.size == 0:
             return call.result(backend.upload(np.full(shape, math.inf if p < 0 else 0, dtype)))
@@ -124,40 +192,7 @@ def _norms_of_chunk(axes: List[int], p: float, dtype: np.dtype, chunk: Any) -> A
     return Call("norm", "x", chunk).run(compute)
 
 
-def _checked(x: Any, ord: Any, axis: Axis) -> Tuple[Any, List[int], np.dtype]:
-    """The order, the axes that are reduced, and the result's dtype."""
-    if isinstance(ord, np.ndarray) and ord.ndim == 0:
-        ord = ord.item()
-    axes = _reduced_axes(x.ndim, ord, axis)
-    _check_order(ord, len(axes))
-    return ord, axes, real_dtype(native_dtype(x.dtype)) if x.dtype.kind in "fc" else np.dtype(np.float64)
-
-
-def _norm(call: Call, data: Any, ord: Any, axis: Axis, keepdims: bool) -> Any:
-    x = call.view("x", data)
-    ord, axes, dtype = _checked(x, ord, axis)
-    backend = call.backend_for(x, ord=ord, axis=axis)
-    shape = tuple([1 if at in axes else n for at, n in enumerate(x.shape) if keepdims or at not in axes])
-
-    check_broadcast_size("norm", "x", x)
-    if x.size == 0:
-        check_size("norm", "the axes that x keeps", shape, IN_PARTS)
-        return call.result(backend.upload(np.full(shape, _norm_of_nothing(x.shape, ord, axes), dtype)))
-    if x.ndim > 2 and isinstance(x, np.ndarray) and x.flags.fnc:  # in Fortran order, only reversed axes merge
-        mirrored = _norms(backend, x.T, [x.ndim - 1 - axis for axis in axes], ord, dtype)
-        return call.result(mirrored.reshape(shape[::-1]).T.copy())
-    return call.result(backend.reshape(_norms(backend, x, axes, ord, dtype), shape))
-
-
-def _norms(backend: Backend[Any], x: Any, axes: List[int], ord: Any, dtype: np.dtype) -> Any:
-    if len(axes) == 1 or ord in _FROBENIUS:
-        return vector_norms(backend, x, axes, 2.0 if ord in _FROBENIUS else float(ord), dtype)
-    if ord in _SVD_ORDERS:
-        return singular_norms(backend, x, axes, _ORDER_OF_SINGULAR_VALUES[ord], dtype)
-    return extreme_sums(backend, x, axes, float(ord), dtype)
-
-
-def _reduced_axes(ndim: int, ord: Any, axis: Axis) -> List[int]:
+def _reduced_axes(ndim: int, ord: Order, axis: Axis) -> List[int]:
     if type(axis) is int:
         return [checked_axis("norm", axis, ndim)]
     if axis is None:
@@ -176,14 +211,14 @@ def _reduced_axes(ndim: int, ord: Any, axis: Axis) -> List[int]:
     return axes
 
 
-def _check_order(ord: Any, axis_count: int) -> None:
+def _check_order(ord: object, axis_count: int) -> None:
     if ord is None:
         return
     is_number = isinstance(ord, (int, float, numbers.Real))
     if not (is_number or isinstance(ord, str)):
         raise TypeError(f"norm: ord must be None, a real number or a string, not {type(ord).__name__}.")
     if axis_count == 1:
-        if not is_number or math.isnan(ord):
+        if not is_number or ord != ord:
             raise ValueError(f"norm: ord={ord!r} is no order for vectors. Use None or a number.")
     elif ord not in _MATRIX_ORDERS:
         raise ValueError(
@@ -191,7 +226,7 @@ def _check_order(ord: Any, axis_count: int) -> None:
         )
 
 
-def _norm_of_nothing(shape: Tuple[int, ...], ord: Any, axes: List[int]) -> float:
+def _norm_of_nothing(shape: Shape, ord: Order, axes: List[int]) -> float:
     if ord is None or isinstance(ord, str) or ord >= 0:
         return 0.0
     if len(axes) == 1 and ord != -math.inf:

@@ -4,53 +4,66 @@ Each function gives the norms in the C order of the axes that are kept, in any s
 """
 
 import math
-from typing import Any, Callable, List
+from typing import Callable, List, Sequence
 
 import numpy as np
 
-from .._backends.interface import Backend
-from .._backends.numpy import NUMPY
-from .._base.dtypes import real_dtype
+from .._backends.interface import Array, Backend
+from .._base.budget import BUDGET
+from .._base.dtypes import total_dtype
 from .._base.geometry import Block, blocks, is_three_axes, product, shape_of, slowest_first, stored_bytes
 from .._core.call import native
-from ._moduli import moduli_may_leave_range, retake_extreme_norms
 
-NormsOf = Callable[[Any, np.dtype], Any]
+NormsOf = Callable[[Array, np.dtype], Array]
 
-_BLOCK_BYTES = 1 << 22
 _FEWEST_COLUMNS = 4096  # read together, where the vectors are columns
 _PARTS = 16  # of a long vector, whose norms give its own
 
 
-def vector_norms(backend: Backend[Any], x: Any, axes: List[int], p: float, dtype: np.dtype) -> Any:
-    """Over all of ``axes`` at once, which are walked in memory order."""
-    first = min(axes) if axes else 0
-    stop = first + len(axes)
-    if len(axes) > 1:
-        x = x.transpose([*range(first), *slowest_first(x, axes), *_others(x, axes)[first:]])
+def vector_norms(backend: Backend[Array], x: Array, axes: List[int], p: float, dtype: np.dtype) -> Array:
+    """Return the norms over all of ``axes`` at once. The host walks them in C order, and a GPU in memory order."""
+    is_on_host = isinstance(x, np.ndarray)
+    walked = sorted(axes) if is_on_host else slowest_first(x, axes)
+    kept = _others(x, axes)
+    if is_on_host and len(kept) > 1 and x.flags.fnc:  # in Fortran order, only reversed axes merge
+        mirrored = _vector_norms(backend, x, kept[::-1], walked, sum([axis > max(axes) for axis in kept]), p, dtype)
+        return mirrored.reshape([x.shape[axis] for axis in kept[::-1]]).T.copy()
+    return _vector_norms(backend, x, kept, walked, min(axes, default=0), p, dtype)
 
-    def norms_of(x: Any, dtype: np.dtype) -> Any:
+
+def _vector_norms(
+    backend: Backend[Array], x: Array, kept: List[int], walked: List[int], first: int, p: float, dtype: np.dtype
+) -> Array:
+    """Do ``vector_norms`` with the axes in this order, and ``first`` of the kept ones before those that are walked."""
+    x, stop = x.transpose([*kept[:first], *walked, *kept[first:]]), first + len(walked)
+    is_on_host = isinstance(x, np.ndarray)
+
+    def norms_of(x: Array, dtype: np.dtype) -> Array:
         outer, inner = product(x.shape[:first]), product(x.shape[stop:])
-        stack = backend.reshape(native(x), (outer, x.size // (outer * inner), inner))
-        return _middle_axis_norms(backend, stack, p, dtype)
+        if is_on_host and outer * inner == 1:
+            return np.array([backend.whole_norm(x, p, dtype)])
+        return backend.norms(backend.reshape(x, (outer, x.size // (outer * inner), inner)), p, dtype)
 
     most = _block_bytes(x) // x.dtype.itemsize
-    if x.size <= most or _needs_no_copy(x, first, stop):
+    # On a GPU, the norms of a broadcast array's pieces may take more memory than it does.
+    if x.size <= most or (
+        is_three_axes(x, first, stop) and (is_on_host or stored_bytes(x) == x.size * x.dtype.itemsize)
+    ):
         return norms_of(x, dtype)
-    length, reduced = product(x.shape[first:stop]), range(first, stop)
-    fastest = slowest_first(x, [axis for axis in range(x.ndim) if x.shape[axis] > 1])[-1]
-    longest = most if fastest in reduced else most // min(x.size // length, _FEWEST_COLUMNS)
-    if length > longest and isinstance(x, np.ndarray):  # the norms of parts stay in float64, where backends differ
-        backend = NUMPY
+    longest = length = product(x.shape[first:stop])
+    reduced = range(first, stop)
+    if not is_on_host:  # the host cuts no vector, as that would change its bits
+        fastest = slowest_first(x, [axis for axis in range(x.ndim) if x.shape[axis] > 1])[-1]
+        longest = most if fastest in reduced else max(1, most // min(x.size // length, _FEWEST_COLUMNS))
     return _in_blocks(backend, x, _others(x, reduced), reduced, most, longest, norms_of, p, dtype)
 
 
-def extreme_sums(backend: Backend[Any], x: Any, axes: List[int], ord: float, dtype: np.dtype) -> Any:
-    """The largest or smallest sum of magnitudes in a column (order 1, -1) or a row (inf, -inf)."""
+def extreme_sums(backend: Backend[Array], x: Array, axes: List[int], ord: float, dtype: np.dtype) -> Array:
+    """Return the largest or smallest sum of magnitudes in a column (order 1, -1) or a row (inf, -inf)."""
     x = x.transpose(_others(x, axes) + (axes if abs(ord) == 1 else axes[::-1]))
-    extreme, wide = math.copysign(math.inf, ord), np.promote_types(dtype, np.float64)
+    extreme, wide = math.copysign(math.inf, ord), total_dtype(dtype)
 
-    def norms_of(x: Any, dtype: np.dtype) -> Any:
+    def norms_of(x: Array, dtype: np.dtype) -> Array:
         sums = vector_norms(backend, x, [x.ndim - 2], 1.0, wide)
         return backend.norms(backend.reshape(sums, (sums.size // x.shape[-1], x.shape[-1], 1)), extreme, dtype)
 
@@ -62,11 +75,11 @@ def extreme_sums(backend: Backend[Any], x: Any, axes: List[int], ord: float, dty
     )
 
 
-def singular_norms(backend: Backend[Any], x: Any, axes: List[int], p: float, dtype: np.dtype) -> Any:
+def singular_norms(backend: Backend[Array], x: Array, axes: List[int], p: float, dtype: np.dtype) -> Array:
     x = x.transpose(_others(x, axes) + axes)
     elements = product(x.shape[-2:])
 
-    def norms_of(x: Any, dtype: np.dtype) -> Any:
+    def norms_of(x: Array, dtype: np.dtype) -> Array:
         return backend.singular_norms(backend.reshape(native(x), (x.size // elements, *x.shape[-2:])), p, dtype)
 
     # The solvers work on a few copies in double precision.
@@ -74,47 +87,29 @@ def singular_norms(backend: Backend[Any], x: Any, axes: List[int], p: float, dty
     return _in_blocks(backend, x, list(range(x.ndim - 2)), range(0), most, 1, norms_of, p, dtype)
 
 
-def _others(x: Any, axes: Any) -> List[int]:
+def _others(x: Array, axes: Sequence[int]) -> List[int]:
     return [axis for axis in range(x.ndim) if axis not in axes]
 
 
-def _block_bytes(x: Any) -> int:
-    """On a GPU each block costs launches, so blocks are as large as the bound on scratch memory allows."""
-    return _BLOCK_BYTES if isinstance(x, np.ndarray) else max(_BLOCK_BYTES, stored_bytes(x))
-
-
-def _needs_no_copy(x: Any, first: int, stop: int) -> bool:
-    """A broadcast array is left out too: the norms of its pieces may take more memory than it does."""
-    return (
-        (not isinstance(x, np.ndarray) or (x.dtype.isnative and x.flags.aligned))
-        and stored_bytes(x) == x.size * x.dtype.itemsize
-        and is_three_axes(x, first, stop)
-    )
-
-
-def _middle_axis_norms(backend: Backend[Any], x: Any, p: float, dtype: np.dtype) -> Any:
-    result = backend.norms(x, p, dtype)
-    if moduli_may_leave_range(x.dtype, p):
-        norms = backend.download(result)
-        if retake_extreme_norms(norms, backend, x, p, lambda x: backend.download(backend.norms(x, p, dtype))):
-            return backend.upload(norms)
-    return result
+def _block_bytes(x: Array) -> int:
+    """Return the size of a block. On a GPU each costs launches, so it is as large as the bound on memory allows."""
+    return BUDGET.block_bytes if isinstance(x, np.ndarray) else max(BUDGET.block_bytes, stored_bytes(x))
 
 
 def _in_blocks(
-    backend: Backend[Any], x: Any, kept: List[int], reduced: range, most: int, longest: int,
+    backend: Backend[Array], x: Array, kept: List[int], reduced: range, most: int, longest: int,
     norms_of: NormsOf, p: float, dtype: np.dtype,
-) -> Any:  # fmt: skip
-    """``norms_of`` all of ``x``, from blocks of up to ``most`` positions along the kept and the reduced axes.
+) -> Array:  # fmt: skip
+    """Return ``norms_of`` all of ``x``, from blocks of up to ``most`` positions along the kept and the reduced axes.
 
     Up to ``longest`` of those lie along the reduced axes. The norm of order ``p`` joins the results along them.
     """
 
-    def norms_by_parts(x: Any, dtype: np.dtype) -> Any:
+    def norms_by_parts(x: Array, dtype: np.dtype) -> Array:
         shape = tuple([x.shape[axis] for axis in reduced])
         if product(shape) <= longest:
             return norms_of(x, dtype)
-        wide = real_dtype(np.promote_types(dtype, np.float64))
+        wide = total_dtype(dtype)
         cuts = blocks(shape, max(longest, product(shape) // _PARTS))
         parts = [norms_by_parts(_part(x, reduced, block), wide) for block in cuts]
         joined = backend.concatenate([backend.reshape(part, (1, part.size)) for part in parts], 0, wide)
@@ -132,6 +127,6 @@ def _in_blocks(
     return result
 
 
-def _part(x: Any, axes: Any, block: Block) -> Any:
+def _part(x: Array, axes: Sequence[int], block: Block) -> Array:
     cuts = dict(zip(axes, block))
     return x[tuple([cuts.get(axis, slice(None)) for axis in range(x.ndim)])]

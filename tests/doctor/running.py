@@ -10,7 +10,7 @@ from ..children import PACKAGE
 DOCTOR = ("-m", "arrayshim.doctor")
 _INHERITED = ("CUDA", "CUPY", "NUMBA", "ARRAYSHIM", "LD_LIBRARY_PATH", "NO_COLOR", "PYTHONIOENCODING", "SOFTGPU_SITE")
 _BREAKS = {
-    "numpy": ("norm", "euclidean.py", "np.sqrt(squares, squares)", "(1 + 1e-6) * np.sqrt(squares)"),
+    "numpy": ("norm", "norm.py", "np.sqrt(squares)", "(1 + 1e-6) * np.sqrt(squares)"),
     "numba": ("reduce_max", "segments.py", "value > best, row", "value >= best, row"),  # the last of a tie wins
     "cupy": ("scatter_add", "scatter.cu", "atomicAdd(cell, value)", "*cell = value"),
     "numba_cuda": ("scatter_add", "scatter.py", "cuda.atomic.add(", "cuda.atomic.max("),

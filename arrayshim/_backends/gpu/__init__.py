@@ -59,6 +59,7 @@ class GpuBackend(Device, Backend[View]):
     scale_differences = _softmax.scale_differences
 
     norms = _norm.norms
+    whole_norm = _norm.whole_norm
     whole_norms = _norm.whole_norms
     scale = _norm.scale
     clip_pack = _packs.clip_pack

@@ -1,12 +1,14 @@
 """Norms in float64, in a fixed order. The norm of a long vector is the norm of its pieces' norms."""
 
-from typing import Optional, Sequence
+import functools
+from typing import Sequence
 
 import numpy as np
 
 from ..._base.dtypes import FLOAT64, dtype_code
 from ..interface import Shape
-from .arrays import assign
+from ..norms import moduli_may_leave_range, rescale_extreme_norms
+from .arrays import assign, copy, download, upload
 from .device import Device
 from .jobs import upload_jobs
 from .view import View
@@ -17,9 +19,49 @@ _WARP = 32
 _WHOLE_JOB = 2**61
 
 
-def norms(device: Device, x: View, p: float, dtype: np.dtype, shape: Optional[Shape] = None) -> View:
+def norms(device: Device, x: View, p: float, dtype: np.dtype) -> View:
+    return _norms_in_range(device, x, p, dtype, x.shape[::2])
+
+
+def whole_norm(device: Device, x: View, p: float, dtype: np.dtype) -> View:
+    return _norms_in_range(device, x.with_shape((1, x.size, 1)), p, dtype, ())
+
+
+def whole_norms(device: Device, arrays: Sequence[View], p: float) -> np.ndarray:
+    def norm_of_scaled(x: View, factor: float) -> np.ndarray:
+        return _whole_norms(device, [_scaled(device, x, factor)], p)
+
+    each = _whole_norms(device, arrays, p)
+    for at, x in enumerate(arrays):
+        if moduli_may_leave_range(x.dtype, p):
+            each[at : at + 1] = rescale_extreme_norms(each[at : at + 1], p, functools.partial(norm_of_scaled, x))
+    return each
+
+
+def scale(device: Device, arrays: Sequence[View], factor: float) -> None:
+    assign(device, arrays, arrays, factor=factor)
+
+
+def _scaled(device: Device, x: View, factor: float) -> View:
+    result = copy(device, x, x.dtype)
+    scale(device, [result], factor)
+    return result
+
+
+def _norms_in_range(device: Device, x: View, p: float, dtype: np.dtype, shape: Shape) -> View:
+    result = _norms(device, x, p, dtype, shape)
+    if not moduli_may_leave_range(x.dtype, p):
+        return result
+    found = download(device, result)
+    rescaled = rescale_extreme_norms(
+        found, p, lambda factor: download(device, _norms(device, _scaled(device, x, factor), p, dtype, shape))
+    )
+    return result if rescaled is found else upload(device, rescaled)
+
+
+def _norms(device: Device, x: View, p: float, dtype: np.dtype, shape: Shape) -> View:
     (outer, length, inner), strides, code = x.shape, x.strides, dtype_code(x.dtype)
-    result = device.empty((outer, inner) if shape is None else shape, dtype)
+    result = device.empty(shape, dtype)
     if inner == 1:  # the result is laid out the same either way, and the kernel walks the last axis first
         outer, inner, strides = 1, outer, strides[::-1]
     if p == 2 and x.dtype.kind == "c" and strides[1] == x.dtype.itemsize:  # as twice as many reals, which is quicker
@@ -41,16 +83,12 @@ def norms(device: Device, x: View, p: float, dtype: np.dtype, shape: Optional[Sh
         p = p or 1.0  # order 0 counts, and counts add up
 
 
-def whole_norms(device: Device, arrays: Sequence[View], p: float) -> np.ndarray:
+def _whole_norms(device: Device, arrays: Sequence[View], p: float) -> np.ndarray:
     tile = device.block * TERMS_PER_THREAD
     of_tiles = _tile_norms(device, arrays, tile, p)
     bounds = np.cumsum([0] + [-(-x.size // tile) for x in arrays]).tolist()
     of_each_array = [of_tiles[start:stop] for start, stop in zip(bounds, bounds[1:])]
     return device.receive(_tile_norms(device, of_each_array, _WHOLE_JOB, p))
-
-
-def scale(device: Device, arrays: Sequence[View], factor: float) -> None:
-    assign(device, arrays, arrays, factor=factor)
 
 
 def _tile_norms(device: Device, arrays: Sequence[View], tile: int, p: float) -> View:

@@ -51,6 +51,7 @@ class NumbaBackend(NumpyBackend):
     scale_differences = staticmethod(_softmax.scale_differences)
 
     norms = staticmethod(_norm.norms)
+    whole_norm = staticmethod(_norm.whole_norm)
     whole_norms = staticmethod(_norm.whole_norms)
     clip_pack = staticmethod(_packs.clip_pack)
 

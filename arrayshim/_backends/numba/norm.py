@@ -1,162 +1,283 @@
-"""Norms of order 1 and 2. Vectors are cut into pieces of a fixed length, so the thread count changes no result."""
+"""Norms of order 1 and 2 of contiguous memory, in the order of ``_backends/norms.py``. NumPy takes all the rest."""
 
 import functools
 import math
-from typing import Callable, Sequence, Tuple
+from typing import Callable, Optional, Sequence, Tuple
 
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.core.base import BaseContext
+from numba.extending import intrinsic
 
-from ..interface import LONGEST_PLAIN_SUM, UNDERFLOWED
-from ..numpy import euclidean
+from ..._base.dtypes import ELEMENTS, FLOAT32, FLOAT64, NATIVE_NUMBERS, real_dtype
+from ..._base.geometry import address_of
+from ..interface import segment_starts
+from ..norms import BLOCK, FEWEST_SQUARES, LANES, MOST_SQUARES, PIECE, RESCALE, RUN, first_half, join_blocks
 from ..numpy import norm as numpy_norm
-from ..numpy.any_order import norms_of_any_order
-from ..roots import certain_root, rounding_margin
+from ..numpy.norm_sums import join_runs, sum_runs
 from .kernel import Kernel, array_type, compiled, helper, inlined
-from .lanes import squared, sum_lanes
+from .lanes import Lanes
 from .memory import address, filled, load, prefetch, store, vector_at
-from .rows import AHEAD, NARROW, WIDE, as_numbers, share
+from .rows import AHEAD, NARROW, WIDE, share
 from .threads import parts_for
 
-PIECE = WIDE * LONGEST_PLAIN_SUM
-_BLOCK_ROWS, _BLOCK_COLUMNS = 16, 2048  # where the vectors are columns
-_COLUMN_BYTES_AHEAD = 512
-_DOUBTFUL = -1.0
-_NO_SUMS, _NO_NORMS = np.empty(0), np.empty(0, np.float32)
-_certain_root = helper(certain_root)
+_BAND = 1024  # columns, of which a thread takes a block of rows at a time
+_COLUMN_BYTES_AHEAD = 256
+_ROW_COST = 4  # of a root, in elements
+# For each dtype and order that the kernels take, the dtype in which they read it.
+_REALS = {
+    (dtype, p): np.dtype(np.uint8) if dtype.kind == "b" else real_dtype(dtype)
+    for dtype in NATIVE_NUMBERS
+    for p in ((2.0,) if dtype.kind == "c" else (1.0, 2.0))
+    if ELEMENTS[dtype.num].in_numba
+}
+_first_half = inlined(first_half)
 
 
 def norms(x: np.ndarray, p: float, dtype: np.dtype) -> np.ndarray:
-    vectors, length = as_numbers(x).transpose(0, 2, 1), x.shape[1]
-    if p == 1 and x.dtype.kind != "c":
-        return _sums(vectors, False).astype(dtype, order="C", copy=False)
-    if p != 2:
+    is_mirrored = not x.flags.c_contiguous
+    stack = x.T if is_mirrored else x
+    numbers = _as_reals(stack.ravel(), p) if stack.flags.c_contiguous else None
+    if numbers is not None and stack.shape[2] == 1:
+        return _row_norms(numbers, len(stack), p == 2, dtype).reshape(x.shape[::2])
+    if numbers is None or x.dtype.kind == "c":
         return numpy_norm.norms(x, p, dtype)
-    if not (x.dtype == dtype == np.float32 and length <= PIECE and vectors.flags.c_contiguous):
-        return euclidean.euclidean_norms(_sums, vectors, dtype)
-    result = np.empty(vectors.shape[:2], dtype)  # one piece each, so the kernel can round them
-    margin = rounding_margin(length)
-    _sum_rows(parts_for(x.size), [_NO_SUMS, result.ravel()], vectors.ravel(), length, True, margin)
-    return euclidean.retaken(result, result < 0, vectors)
+    result = _column_norms(numbers.reshape(stack.shape), p == 2)
+    return (result.T if is_mirrored else result).astype(dtype, "C", copy=False)
+
+
+def whole_norm(x: np.ndarray, p: float, dtype: np.dtype) -> np.floating:
+    if x.size > PIECE and not x.flags.c_contiguous:
+        return numpy_norm.norm_of_scattered(whole_norm, x, p, dtype)
+    vector = _as_reals(x.ravel(), p)
+    if vector is None:
+        return numpy_norm.whole_norm(x, p, dtype)
+    if len(vector) <= RUN:
+        return dtype.type(_compiled_norm(vector.dtype)(vector, p == 2))
+    return _row_norms(vector, 1, p == 2, dtype)[0]
 
 
 def whole_norms(arrays: Sequence[np.ndarray], p: float) -> np.ndarray:
-    return numpy_norm.each_as_a_vector(norms, arrays, p)
+    return np.array([whole_norm(x, p, FLOAT64) for x in arrays])
 
 
-def short_norm(vector: np.ndarray) -> float:
-    return _short_kernel(vector.dtype)(vector)
+def norms_at(addresses: np.ndarray, sizes: np.ndarray, dtype: np.dtype, of_squares: bool) -> np.ndarray:
+    """Return the norms of contiguous vectors of real numbers, which the caller keeps alive, as one job."""
+    starts, like = segment_starts((sizes + (RUN - 1)) // RUN), np.empty(0, dtype)
+    size = int(np.add.reduce(sizes))
+
+    def add_up(factor: float) -> np.ndarray:
+        runs = np.empty(starts[-1])
+        _sum_runs_at(parts_for(size), [runs], addresses, sizes, size, like, of_squares, factor)
+        sums = runs[starts[:-1]]
+        for at in (sizes > RUN).nonzero()[0].tolist():
+            sums[at] = join_runs(runs[starts[at] : starts[at + 1]])
+        return sums
+
+    return _norms_from(add_up, dtype, of_squares)
+
+
+def _as_reals(vector: np.ndarray, p: float) -> Optional[np.ndarray]:
+    """Return a contiguous vector as the numbers whose squares or magnitudes are added, or None if no kernel can."""
+    dtype = _REALS.get((vector.dtype, p))
+    if dtype is None or not vector.flags.aligned:
+        return None
+    return vector if dtype is vector.dtype else vector.view(dtype)
+
+
+def _norms_from(add_up: Callable[[float], np.ndarray], dtype: np.dtype, of_squares: bool) -> np.ndarray:
+    """Return norms, given a function that adds up the terms of the elements times a factor."""
+    sums = add_up(1.0)
+    if not of_squares:
+        return sums
+    return numpy_norm.roots_in_range(sums, add_up) if dtype == FLOAT64 else np.sqrt(sums, sums)
+
+
+def _row_norms(x: np.ndarray, count: int, of_squares: bool, dtype: np.dtype) -> np.ndarray:
+    """Return the norms of that many vectors, which ``x`` holds one after another."""
+    length = len(x) // count
+    if length > RUN:
+        addresses = np.arange(count, dtype=np.int64) * (length * x.itemsize) + address_of(x)
+        return norms_at(addresses, np.array([length] * count, np.int64), x.dtype, of_squares).astype(dtype)
+    result = np.empty(count, dtype if dtype == FLOAT32 else FLOAT64)
+    _norms_of_rows(parts_for(len(x) + _ROW_COST * count), [result], x, length, of_squares)
+    return result.astype(dtype, copy=False)
+
+
+def _column_norms(stack: np.ndarray, of_squares: bool) -> np.ndarray:
+    outer, length, width = stack.shape
+    whole, rest = divmod(length, PIECE)
+    starts = _block_starts(length)
+
+    def add_up(factor: float) -> np.ndarray:
+        blocks = np.empty((outer, len(starts) - 1, width))
+        _sum_blocks_of_columns(parts_for(stack.size), [blocks], stack, starts, of_squares, factor)
+        of_last = iter(blocks[:, whole * (PIECE // BLOCK) :].swapaxes(0, 1))
+        if not whole:
+            return join_blocks(rest, lambda _: next(of_last))
+        of_whole = iter(blocks[:, : whole * (PIECE // BLOCK)].reshape(outer, whole, -1, width).transpose(2, 0, 3, 1))
+        pieces = [join_blocks(PIECE, lambda _: next(of_whole))]
+        if rest:
+            pieces.append(join_blocks(rest, lambda _: next(of_last))[..., None])
+        return join_runs(sum_runs(np.concatenate(pieces, -1)))
+
+    return _norms_from(add_up, stack.dtype, of_squares)
+
+
+def _block_starts(length: int) -> np.ndarray:
+    """Return where each block of a vector begins, and then its length."""
+    if length <= BLOCK:
+        return np.array([0, length], np.int64)
+    whole, rest = divmod(length, PIECE)
+    last = join_blocks(rest, lambda size: [size]) if rest else []
+    return segment_starts(np.array([BLOCK] * (whole * PIECE // BLOCK) + last, np.int64))
 
 
 @functools.lru_cache(maxsize=None)
-def _short_kernel(dtype: np.dtype) -> Callable[[np.ndarray], float]:
-    return compiled(_norm_of_few_pieces, (array_type(dtype, 1),))
+def _compiled_norm(dtype: np.dtype) -> Callable[[np.ndarray, bool], float]:
+    return compiled(_norm_of_run, (array_type(dtype, 1), numba.boolean))
 
 
-def _norm_of_few_pieces(vector: np.ndarray) -> float:
-    total = 0.0
-    for first in range(0, len(vector), PIECE):
-        total += sum_piece(vector_at(address(vector, first), min(PIECE, len(vector) - first), vector.dtype), True)
-    return _certain_root(total, vector.itemsize)
+@intrinsic
+def _sum_lanes(typing: object, x: Lanes) -> Tuple[object, object]:
+    """Add neighbouring pairs until one sum is left."""
 
+    def emit(context: BaseContext, builder: ir.IRBuilder, signature: object, values: Sequence[ir.Value]) -> ir.Value:
+        vector, index = values[0], ir.IntType(32)
+        for bit in range(x.count.bit_length() - 1):
+            partners = ir.Constant(ir.VectorType(index, x.count), [lane ^ 1 << bit for lane in range(x.count)])
+            vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, partners))
+        return builder.extract_element(vector, index(0))
 
-def _sums(vectors: np.ndarray, of_squares: bool = True) -> np.ndarray:
-    """Of squares or of magnitudes. Only contiguous memory is compiled for: NumPy copies the rest about as fast."""
-    parts, length = parts_for(vectors.size), vectors.shape[2]
-    for view in (vectors, vectors.transpose(1, 0, 2)):  # the second is for Fortran order
-        if view.flags.c_contiguous:
-            pieces = np.empty((*view.shape[:2], -(-length // PIECE)))
-            _sum_rows(parts, [pieces.ravel(), _NO_NORMS], view.ravel(), length, of_squares, 0.0)
-        elif view.transpose(0, 2, 1).flags.c_contiguous:
-            pieces = np.zeros((len(view), -(-length // LONGEST_PLAIN_SUM), view.shape[1]))
-            _sum_columns(parts, [pieces], view.transpose(0, 2, 1), of_squares)
-            pieces = pieces.transpose(0, 2, 1)
-        else:
-            continue
-        return euclidean.added_up(pieces) if view is vectors else euclidean.added_up(pieces).T
-    return euclidean.sums_of_squares(vectors) if of_squares else norms_of_any_order(vectors, 1.0)
-
-
-@helper
-def _is_zero(vector: np.ndarray) -> bool:
-    count = 0
-    for i in range(len(vector)):
-        count += vector[i] != 0
-    return count == 0
+    return x.dtype(x), emit
 
 
 @inlined
-def sum_piece(vector: np.ndarray, of_squares: bool) -> float:
-    """Of a contiguous, real piece. It is 0 only if all its elements are."""
-    sums, whole = filled(0, WIDE), len(vector) // WIDE * WIDE
-    for i in range(0, whole, WIDE):
-        prefetch(address(vector, i) + AHEAD, vector, WIDE)
-        values = load(vector, i, WIDE, np.float64)
-        sums += squared(values) if of_squares else abs(values)
-    total = sum_lanes(sums)
-    for i in range(whole, len(vector)):
-        value = np.float64(vector[np.uint64(i)])
-        total += value * value if of_squares else abs(value)
-    return UNDERFLOWED if total == 0 and vector.itemsize == 8 and not _is_zero(vector) else total
+def _terms(values: np.ndarray, x: np.ndarray, of_squares: bool, factor: float) -> np.ndarray:
+    scaled = values * factor if x.itemsize == 8 else values  # only these can leave the range
+    return scaled * scaled if of_squares else abs(scaled)
+
+
+@inlined
+def _sum_block(block: np.ndarray, of_squares: bool, factor: float) -> float:
+    total, whole = 0.0, len(block) & -LANES
+    if whole:
+        lanes = filled(0, LANES)
+        for i in range(0, whole, LANES):
+            prefetch(address(block, i) + AHEAD, block, LANES)
+            lanes += _terms(load(block, i, LANES, np.float64), block, of_squares, factor)
+        total = _sum_lanes(lanes)
+    for i in range(whole, len(block)):
+        total += _sum_lanes(_terms(load(block, i, 1, np.float64), block, of_squares, factor))
+    return total
+
+
+@inlined
+def _block_at(offset: int, length: int) -> Tuple[int, int]:
+    """Return the length of the block at that offset in a piece, and how many sums of halves it completes."""
+    joins = 0
+    while length > BLOCK:
+        half = _first_half(length)
+        if offset < half:
+            length, joins = half, 0
+        else:
+            offset, length, joins = offset - half, length - half, joins + 1
+    return length, joins
+
+
+@helper
+def _sum_run(run: np.ndarray, of_squares: bool, factor: float) -> float:
+    total = 0.0
+    for first in range(0, len(run), PIECE):
+        offset, length = 0, min(PIECE, len(run) - first)
+        a = b = c = d = 0.0  # a stack of first halves, as deep as any piece needs
+        while offset < length:
+            size, joins = _block_at(offset, length)
+            part = _sum_block(vector_at(address(run, first + offset), size, run.dtype), of_squares, factor)
+            for _ in range(joins):
+                part, a, b, c = a + part, b, c, d
+            a, b, c, d = part, a, b, c
+            offset += size
+        total += a
+    return total
+
+
+@inlined
+def _norm_from(total: float, run: np.ndarray, of_squares: bool) -> float:
+    """Return the norm of a run, given its sum. This is ``roots_in_range`` for one vector."""
+    if of_squares and run.itemsize == 8 and (total < FEWEST_SQUARES or total > MOST_SQUARES):
+        factor = RESCALE if total < 1 else 1 / RESCALE
+        return math.sqrt(_sum_run(run, of_squares, factor)) / factor
+    return math.sqrt(total) if of_squares else total
+
+
+def _norm_of_run(run: np.ndarray, of_squares: bool) -> float:
+    own = vector_at(address(run, 0), len(run), run.dtype)  # of the type that the kernels pass on
+    return _norm_from(_sum_run(own, of_squares, 1.0), own, of_squares)
 
 
 @Kernel
-def _sum_rows(
-    sums: np.ndarray,
-    norms: np.ndarray,
-    x: np.ndarray,
-    length: int,
-    of_squares: bool,
-    margin: float,
-    part: int,
-    parts: int,
-) -> None:
-    """``x`` is the vectors, one after another. It fills whichever of ``sums`` and ``norms`` is not empty."""
-    pieces = -(-length // PIECE)
-    first, stop = share(len(sums) + len(norms), part, parts)
-    vector_start, offset = first // pieces * length, first % pieces * PIECE
+def _norms_of_rows(norms: np.ndarray, x: np.ndarray, length: int, of_squares: bool, part: int, parts: int) -> None:
+    first, stop = share(len(norms), part, parts)
     for k in range(first, stop):
-        total = sum_piece(
-            vector_at(address(x, vector_start + offset), min(PIECE, length - offset), x.dtype), of_squares
-        )
-        if len(sums):
-            sums[k] = total
-        else:
-            low, high = np.float32(math.sqrt(total) * (1 - margin)), np.float32(math.sqrt(total) * (1 + margin))
-            norms[k] = np.float32(_DOUBTFUL) if low < high else low
-        offset += PIECE
-        if offset >= length:
-            vector_start, offset = vector_start + length, 0
+        row = vector_at(address(x, k * length), length, x.dtype)
+        total = _sum_block(row, of_squares, 1.0) if length <= BLOCK else _sum_run(row, of_squares, 1.0)
+        norms[np.uint64(k)] = _norm_from(total, row, of_squares)
+
+
+@Kernel
+def _sum_runs_at(
+    runs: np.ndarray, addresses: np.ndarray, sizes: np.ndarray, size: int, like: np.ndarray, of_squares: bool,
+    factor: float, part: int, parts: int,
+) -> None:  # fmt: skip
+    """Fill in the sums of the runs that begin in this part's share of all the elements."""
+    first, stop = share(size, part, parts)
+    k = passed = 0
+    for array in range(len(sizes)):
+        for offset in range(0, sizes[array], RUN):
+            if first <= passed + offset < stop:
+                run = vector_at(addresses[array] + offset * like.itemsize, min(RUN, sizes[array] - offset), like.dtype)
+                runs[k] = _sum_run(run, of_squares, factor)
+            k += 1
+        passed += sizes[array]
 
 
 @inlined
 def _sum_strips(
-    sums: np.ndarray, x: np.ndarray, rows: Tuple[int, int], column: int, stop: int, count: int, of_squares: bool
+    sums: np.ndarray, block: np.ndarray, column: int, stop: int, count: int, of_squares: bool, factor: float
 ) -> int:
+    """Do ``_sum_block`` down strips of ``count`` columns, while they fit. Return the first column that is left."""
+    whole, like = len(block) & -LANES, vector_at(0, 0, block.dtype)
+    ahead = BLOCK * block.strides[0] if block.shape[1] <= _BAND // 4 else _COLUMN_BYTES_AHEAD
     while column + count <= stop:
-        total = load(sums, column, count, np.float64)
-        for row in range(rows[0], rows[1]):
-            prefetch(address(x, (row, column)) + _COLUMN_BYTES_AHEAD, x, count)
-            values = load(x, (row, column), count, np.float64)
-            total += squared(values) if of_squares else abs(values)
+        a = b = c = total = filled(0, count)
+        for lane in range(LANES if whole else 0):
+            total = filled(0, count)
+            for row in range(lane, whole, LANES):
+                prefetch(address(block, (row, column)) + ahead, block, count)
+                total += _terms(load(block, (row, column), count, np.float64), like, of_squares, factor)
+            joins = lane
+            while joins & 1:
+                total, a, b, joins = a + total, b, c, joins >> 1
+            a, b, c = total, a, b
+        for row in range(whole, len(block)):
+            total += _terms(load(block, (row, column), count, np.float64), like, of_squares, factor)
         store(sums, column, total)
         column += count
     return column
 
 
 @Kernel
-def _sum_columns(pieces: np.ndarray, stack: np.ndarray, of_squares: bool, part: int, parts: int) -> None:
-    _, length, width = stack.shape
-    count, bands = pieces.shape[1], -(-width // _BLOCK_COLUMNS)
+def _sum_blocks_of_columns(
+    blocks: np.ndarray, stack: np.ndarray, starts: np.ndarray, of_squares: bool, factor: float, part: int, parts: int
+) -> None:
+    _, count, width = blocks.shape
+    bands = -(-width // _BAND)
     first, stop = share(len(stack) * count * bands, part, parts)
     for task in range(first, stop):
-        outer, k, left = task // (count * bands), task // bands % count, task % bands * _BLOCK_COLUMNS
-        sums, x, right = pieces[outer, k], stack[outer], min(left + _BLOCK_COLUMNS, width)
-        top, bottom = k * LONGEST_PLAIN_SUM, min((k + 1) * LONGEST_PLAIN_SUM, length)
-        for row in range(top, bottom, _BLOCK_ROWS):
-            rows = row, min(row + _BLOCK_ROWS, bottom)
-            column = _sum_strips(sums, x, rows, left, right, WIDE, of_squares)
-            column = _sum_strips(sums, x, rows, column, right, NARROW, of_squares)
-            _sum_strips(sums, x, rows, column, right, 1, of_squares)
-        for column in range(left, right if x.itemsize == 8 else 0):
-            if sums[column] == 0 and not _is_zero(x[top:bottom, column]):
-                sums[column] = UNDERFLOWED
+        outer, k, left = task // (count * bands), task // bands % count, task % bands * _BAND
+        sums, block, right = blocks[outer, k], stack[outer][starts[k] : starts[k + 1]], min(left + _BAND, width)
+        column = _sum_strips(sums, block, left, right, WIDE, of_squares, factor)
+        column = _sum_strips(sums, block, column, right, NARROW, of_squares, factor)
+        _sum_strips(sums, block, column, right, 1, of_squares, factor)

@@ -8,7 +8,6 @@ from . import eigh as _eigh
 from . import groups as _groups
 from . import indexing as _indexing
 from . import norm as _norm
-from . import packs as _packs
 from . import scatter as _scatter
 from . import segments as _segments
 from . import softmax as _softmax
@@ -60,9 +59,10 @@ class NumpyBackend(Backend[np.ndarray]):
 
     norms = staticmethod(_norm.norms)
     singular_norms = staticmethod(_norm.singular_norms)
+    whole_norm = staticmethod(_norm.whole_norm)
     whole_norms = staticmethod(_norm.whole_norms)
     scale = staticmethod(_norm.scale)
-    clip_pack = staticmethod(_packs.clip_pack)
+    clip_pack = staticmethod(_norm.clip_pack)
 
     sum_segments = staticmethod(_sums.sum_segments)
     max_segments = staticmethod(_segments.max_segments)
