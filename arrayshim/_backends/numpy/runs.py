@@ -82,7 +82,8 @@ def fold_runs(
         partial, firsts = rows_at(totals, runs), starts[runs]
         for step, count in enumerate(round_sizes):
             positions, active = firsts[:count] + step, partial[:count]
-            ufunc(active, rows_at(rows, positions if order is None else order[positions]), out=active)
+            # With ``active`` first, old NumPy takes a single element for a reduction from +0, and loses the sign of -0.
+            ufunc(rows_at(rows, positions if order is None else order[positions]), active, out=active)
         totals[runs] = partial
 
 
