@@ -165,6 +165,24 @@ def test_autograd_notices_a_change_to_what_it_saved(put):
         assert ops.scatter_add(put([2.0]), 0, 1).tolist() == [3]
 
 
+def test_autograd_notices_that_a_list_was_clipped_but_not_that_it_was_joined(put):
+    weights, saved = put([1.0, 2.0], requires_grad=True), [put([3.0, 0.0]), put([0.0, 4.0])]
+    loss = (weights * saved[1]).sum()
+    assert ops.to_numpy(ops.flatten(saved)).tolist() == [3, 0, 0, 4]
+    loss.backward(retain_graph=True)
+    assert ops.clip_grad_norm(saved, 2.5) == 5 and saved[1].tolist() == [0, 2]
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+def test_an_odd_tensor_among_like_ones_is_read_as_its_values(put):
+    negated, strided = put([4j]).conj().imag, put([0.0, 9.0, 4.0])[::2]
+    assert ops.to_numpy(ops.flatten([put([1.0]), negated, put([2.0])])).tolist() == [1, -4, 2]
+    assert ops.clip_grad_norm([put([3.0]), strided, put([0.0])], 2.5) == 5 and strided.tolist() == [0, 2]
+    with pytest.raises(TypeError, match=r"X\[1\] is a tensor with the layout"):
+        ops.flatten([put([1.0]), put([1.0]).to_sparse(), put([2.0])])
+
+
 def test_a_lazy_conjugate_is_read_as_its_values_and_not_written(put):
     x = put([1 + 2j]).conj()
     assert ops.to_numpy(x).tolist() == [1 - 2j] and ops.to_numpy(x.imag).tolist() == [-2]

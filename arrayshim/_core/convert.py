@@ -5,7 +5,7 @@ from typing import Any, Optional
 import numpy as np
 
 from .._backends.gpu import GpuBackend
-from .._backends.gpu.view import Borrowed, View
+from .._backends.gpu.view import View
 from .._backends.numpy import NUMPY
 from .._base.dtypes import check_gpu_dtype, check_keeps_imaginary_part, native_dtype
 from .._base.interruptions import ignoring
@@ -50,7 +50,7 @@ def _from_gpu(
     assert backend is not None
     gpu.synchronize()  # the other library's own functions know nothing of this one's stream
     source = data if view.owner is data else gpu.unwrap(view)
-    owner = Borrowed(source, gpu.is_read_only(view), KIND_OF_BACKEND[gpu.name].order_other_backend, source)
+    owner = KIND_OF_BACKEND[gpu.name].lend(source)
     other = target or registry.load(backend)(gpu.device_id)
     return other.run(other.unwrap, View(owner, view.address, view.shape, view.dtype, view.strides))
 

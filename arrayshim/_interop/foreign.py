@@ -6,8 +6,7 @@ from typing import Any, Dict, List, Optional, Sequence
 import numpy as np
 
 from .._backends.gpu import GpuBackend
-from .._backends.gpu.device import LEGACY_STREAM
-from .._backends.gpu.library import driver_function
+from .._backends.gpu.library import cuda_library
 from .._backends.gpu.view import Borrowed, View
 from .._backends.interface import Pack
 from .._base.interruptions import reraise_interruption
@@ -45,18 +44,21 @@ class ForeignGpuKind(Kind):
     def view(self, op: str, name: str, gpu: GpuBackend, given: Any, widens_custom: bool) -> View:
         """Return a working array, and order the call with the library's work. The array's GPU must be current."""
         x = torch.exportable(op, name, given, widens_custom)
-        interface = _interface_of(x)
+        interface, is_tensor = _interface_of(x), torch.is_tensor(x)
         if interface.get("mask") is not None:
             raise TypeError(f"{op}: {name} has a mask, which would be ignored. Fill the masked elements first.")
-        read_only = bool(interface and interface["data"][1]) or torch.requires_grad(given)
-        read_only = read_only or (x is not given and torch.is_lazily_negated(given))
-        dtype = np.dtype(interface.get("typestr", "V"))
-        is_ordered = _order_by_stream(gpu, x, interface)
-        owner = x
-        if hasattr(x, "__dlpack__") and (dtype.kind == "V" or not is_ordered):
+        read_only = bool(interface and interface["data"][1])
+        if x is not given:
+            read_only = read_only or torch.requires_grad(given) or torch.is_lazily_negated(given)
+        if is_tensor:
+            torch.order_with_stream(gpu, [x])
+        is_ordered = is_tensor or _order_by_stream(gpu, x, interface)
+        owner, dtype = x, np.dtype(interface.get("typestr", "V"))
+        if (dtype.kind == "V" or not is_ordered) and hasattr(x, "__dlpack__"):
             owner = Export(op, name, x, gpu.stream_handle)  # the library makes that stream wait
             interface, dtype = owner.interface, owner.dtype
-        borrowed = Borrowed(owner, read_only or interface["data"][1], _order_with_libraries, x)
+        order = torch.order_with_stream if is_tensor else _order_with_libraries
+        borrowed = Borrowed(owner, read_only or interface["data"][1], order, x)
         return View.of(borrowed, interface["data"][0], interface["shape"], dtype, interface.get("strides"))
 
     def pack(self, gpu: GpuBackend, arrays: List[Any], are_changed: bool) -> Optional[Pack]:
@@ -64,7 +66,7 @@ class ForeignGpuKind(Kind):
         if not are_one_type(arrays):
             return None
         if torch.is_tensor(arrays[0]):
-            torch.order_with_stream(gpu, arrays[0])
+            torch.order_with_stream(gpu, arrays)
             return torch.pack(arrays)
         views, streams = [], set()
         for x in arrays:
@@ -78,16 +80,14 @@ class ForeignGpuKind(Kind):
             views.append(view)
             streams.add(interface["stream"])
         for handle in streams:
-            gpu.order_with_handle(int(handle) or LEGACY_STREAM)
+            gpu.order_with_handle(int(handle))
         return pack_of(views, each("dtype", views), each("address", views), each("size", views))
 
 
 def _order_by_stream(gpu: GpuBackend, x: Any, interface: Interface) -> bool:
     """Order a call with a library's work on its array, both ways. Return False if that also takes a DLPack export."""
-    if torch.is_tensor(x):
-        torch.order_with_stream(gpu, x)
-    elif interface.get("stream") is not None:
-        gpu.order_with_handle(int(interface["stream"]) or LEGACY_STREAM)
+    if interface.get("stream") is not None:
+        gpu.order_with_handle(int(interface["stream"]))
     else:
         gpu.end_with_wait()
         if hasattr(x, "__dlpack__"):
@@ -98,19 +98,16 @@ def _order_by_stream(gpu: GpuBackend, x: Any, interface: Interface) -> bool:
 
 def _order_with_libraries(gpu: GpuBackend, arrays: Sequence[Any]) -> None:
     """Order a call on views of these arrays with their libraries' work."""
-    tensors = list(filter(torch.is_tensor, arrays))
-    if tensors:
-        torch.order_with_stream(gpu, tensors[0])
-    for x in arrays if len(tensors) < len(arrays) else ():
-        if not torch.is_tensor(x) and not _order_by_stream(gpu, x, _interface_of(x)):
+    for x in arrays:
+        if not _order_by_stream(gpu, x, _interface_of(x)):
             capsule_of(x, gpu.stream_handle)
 
 
 def _device_at(address: Optional[int]) -> Optional[int]:
     """Ask the driver directly, as Numba would assume the current GPU, and its two bindings to the driver differ."""
     device = ctypes.c_int()
-    ask = driver_function("cuPointerGetAttribute", ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
-    return None if ask(ctypes.byref(device), _DEVICE_ORDINAL, int(address or 0)) else device.value
+    failure = cuda_library().cuPointerGetAttribute(ctypes.byref(device), _DEVICE_ORDINAL, ctypes.c_uint64(address or 0))
+    return None if failure else device.value
 
 
 def _interface_of(x: Any) -> Interface:

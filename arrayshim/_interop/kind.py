@@ -8,7 +8,7 @@ from typing import Any, Iterable, Iterator, List, Optional, Sequence
 import numpy as np
 
 from .._backends.gpu import GpuBackend
-from .._backends.gpu.view import Borrowed, View
+from .._backends.gpu.view import Borrowed, View, borrowed_behind
 from .._backends.interface import Pack
 from .._base.dtypes import is_gpu_dtype
 
@@ -39,8 +39,8 @@ class GpuKind(Kind):
         """Return the stream for work on the array, as its backend takes it."""
 
     @abstractmethod
-    def stream_handles_of(self, arrays: Sequence[Any]) -> List[int]:
-        """Return the handles of the streams that the library now uses for these arrays. Their GPU must be current."""
+    def order_other_backend(self, gpu: GpuBackend, arrays: Sequence[Any]) -> None:
+        """Order a call of the other GPU backend, on views of these arrays, with this library's work on them."""
 
     @abstractmethod
     def view(self, gpu: GpuBackend, x: Any) -> View:
@@ -54,11 +54,17 @@ class GpuKind(Kind):
     def pack_of_one_type(self, gpu: GpuBackend, arrays: List[Any]) -> Optional[Pack]:
         """Do ``pack`` for arrays of this kind and of one class, whoever owns their memory."""
 
-    def order_other_backend(self, gpu: GpuBackend, arrays: Sequence[Any]) -> None:
-        """Order a call of the other GPU backend, on views of these arrays, with this library's work on them."""
-        for handle in self.stream_handles_of(arrays):
-            gpu.order_with_handle(handle)
+    def order_with_owners_too(self, gpu: GpuBackend, arrays: Sequence[Any]) -> None:
+        """Do ``order_other_backend`` for arrays that are themselves views of another library's."""
+        self.order_other_backend(gpu, arrays)
         gpu.order_with_owners(self.owners_of(arrays))
+
+    def lend(self, x: Any) -> Borrowed:
+        """Return the owner for the other GPU backend's view of the array."""
+        owner = borrowed_behind(x)
+        if owner is None:
+            return Borrowed(x, False, self.order_other_backend, x)
+        return Borrowed(x, owner.read_only, self.order_with_owners_too, x)
 
     def split(self, gpu: GpuBackend, x: View, starts: Sequence[int], stops: Sequence[int]) -> List[Any]:
         """Return an array that views the rows from each start to its stop."""

@@ -63,7 +63,7 @@ def make_like(op: str, name: str, gpu: Optional[GpuBackend], x: Array, like: Any
     if gpu is None:
         x = x if is_fit and is_writable(x) else x.astype(native_dtype(x.dtype), order="C")
         return library.from_numpy(x.view(np.dtype(x.dtype.name))).to(like.device)
-    torch.order_with_stream(gpu, like)
+    torch.order_with_stream(gpu, [like])
     array = x.owner if is_fit and not gpu.is_read_only(x) else gpu.unwrap(gpu.copy(x, x.dtype))
     return library.as_tensor(array, device=like.device)
 

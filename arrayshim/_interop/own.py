@@ -7,7 +7,6 @@ from typing import Any, List, Optional, Sequence
 import numpy as np
 
 from .._backends.gpu import GpuBackend
-from .._backends.gpu.device import LEGACY_STREAM
 from .._backends.gpu.view import Borrowed, View, borrowed_behind
 from .._backends.interface import Pack
 from .._backends.numpy.arrays import are_carrays
@@ -16,6 +15,7 @@ from . import torch
 from .kind import GpuKind, Kind, are_one_type, each, is_instance, pack_of
 
 PYTHON_DATA = (np.generic, list, tuple, int, float, complex)
+_STREAM = attrgetter("stream")
 
 
 class NumpyKind(Kind):
@@ -51,8 +51,8 @@ class CupyKind(GpuKind):
     def stream_of(self, x: Any) -> None:
         return None
 
-    def stream_handles_of(self, arrays: Sequence[Any]) -> List[int]:
-        return [sys.modules["cupy"].cuda.get_current_stream().ptr or LEGACY_STREAM]
+    def order_other_backend(self, gpu: GpuBackend, arrays: Sequence[Any]) -> None:
+        gpu.order_with_handle(sys.modules["cupy"].cuda.get_current_stream().ptr)
 
     def owners_of(self, arrays: Sequence[Any]) -> List[Borrowed]:
         return [memory.borrowed for memory in each("data.mem", arrays) if hasattr(memory, "borrowed")]
@@ -60,7 +60,7 @@ class CupyKind(GpuKind):
     def view(self, gpu: GpuBackend, x: Any) -> View:
         memory = x.data.mem
         if hasattr(memory, "borrowed"):
-            gpu.order_with_owners([memory.borrowed])
+            gpu.order_with_owner(memory.borrowed)
         return gpu.wrap(x)
 
     def split(self, gpu: GpuBackend, x: View, starts: Sequence[int], stops: Sequence[int]) -> List[Any]:
@@ -89,9 +89,9 @@ class NumbaKind(GpuKind):
     def stream_of(self, x: Any) -> Any:
         return x.stream
 
-    def stream_handles_of(self, arrays: Sequence[Any]) -> List[int]:
-        # The legacy stream is ordered with per-thread default streams too.
-        return [int(stream or 0) or LEGACY_STREAM for stream in set(each("stream", arrays))]
+    def order_other_backend(self, gpu: GpuBackend, arrays: Sequence[Any]) -> None:
+        for stream in set(map(_STREAM, arrays)):
+            gpu.order_with_handle(int(stream or 0))
 
     def owners_of(self, arrays: Sequence[Any]) -> List[Borrowed]:
         return list(filter(None, map(borrowed_behind, arrays)))
@@ -101,7 +101,7 @@ class NumbaKind(GpuKind):
             gpu.order_with(x.stream)
         owner = borrowed_behind(x)
         if owner is not None:
-            gpu.order_with_owners([owner])
+            gpu.order_with_owner(owner)
         return gpu.wrap(x)
 
     def pack_of_one_type(self, gpu: GpuBackend, arrays: List[Any]) -> Optional[Pack]:
@@ -113,7 +113,7 @@ class NumbaKind(GpuKind):
                 return None
         if set(each("context.device.id", memories)) != {gpu.device_id}:
             return None
-        for stream in set(each("stream", arrays)):
+        for stream in set(map(_STREAM, arrays)):
             gpu.order_with(stream)
         addresses = each("device_ctypes_pointer.value", memories)
         return pack_of(arrays, each("dtype", arrays), addresses, each("size", arrays))

@@ -8,7 +8,6 @@ from typing import Any, Callable, List, Optional, Sequence
 import numpy as np
 
 from .._backends.gpu import GpuBackend
-from .._backends.gpu.device import LEGACY_STREAM
 from .._backends.interface import Pack
 from .._base.dtypes import custom_dtype_error
 from .._base.versions import is_at_least
@@ -112,9 +111,9 @@ def pack(items: List[Any]) -> Optional[Pack]:
     return pack_of(arrays, dtypes, map(cls.data_ptr, items), map(cls.numel, items))
 
 
-def order_with_stream(gpu: GpuBackend, tensor: Tensor) -> None:
-    """Order a call with PyTorch's current stream on the tensor's GPU, both ways."""
-    gpu.order_with_handle(int(sys.modules["torch"].cuda.current_stream(tensor.device).cuda_stream) or LEGACY_STREAM)
+def order_with_stream(gpu: GpuBackend, tensors: Sequence[Tensor]) -> None:
+    """Order a call with PyTorch's current stream on the GPU of these tensors, both ways."""
+    gpu.order_with_handle(int(sys.modules["torch"].cuda.current_stream(tensors[0].device).cuda_stream))
 
 
 def mark_as_changed(tensors: List[Tensor]) -> None:

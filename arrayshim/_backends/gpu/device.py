@@ -1,5 +1,6 @@
 """What a GPU backend must supply: memory, launches and an eigensolver, on one device and stream."""
 
+import collections
 import functools
 import threading
 from abc import ABC, abstractmethod
@@ -136,17 +137,22 @@ class Device(ABC):
         self._ordered_with[handle] = stream
 
     def order_with_handle(self, handle: int) -> None:
-        """Do ``order_with`` for another library's stream."""
+        """Do ``order_with`` for another library's stream. Its 0 is the legacy stream, which covers per-thread ones."""
+        handle = handle or LEGACY_STREAM
         if handle == PER_THREAD_STREAM or not (handle == self.stream_handle or handle in self._ordered_with):
             self.order_with(self.stream_at(handle))
 
+    def order_with_owner(self, owner: Borrowed) -> None:
+        """Order this call with the work of the library whose memory it views, both ways."""
+        if id(owner) not in self._ordered_with:
+            owner.order(self, (owner.source,))
+            self._ordered_with[id(owner)] = owner
+
     def order_with_owners(self, owners: Sequence[Borrowed]) -> None:
-        """Order this call with the work of the libraries whose memory it views. Each library is asked once."""
-        sources: Dict[Callable[..., None], List[Any]] = {}
-        for owner in owners:
-            if id(owner) not in self._ordered_with:
-                self._ordered_with[id(owner)] = owner
-                sources.setdefault(owner.order, []).append(owner.source)
+        """Do ``order_with_owner`` for many, and ask each library once."""
+        sources: Dict[Callable[..., None], List[Any]] = collections.defaultdict(list)
+        for _, _, order, source in owners:
+            sources[order].append(source)
         for order, arrays in sources.items():
             order(self, arrays)
 

@@ -1,0 +1,117 @@
+"""Lists of like arrays, which are checked all at once, whichever library's they are."""
+
+import numpy as np
+import pytest
+
+from arrayshim import ops
+from arrayshim._core.call import Call
+
+from .children import output_of
+from .test_foreign_gpu_arrays import LAZY, PRODUCERS, Foreign
+
+ROWS = np.arange(6.0).reshape(3, 2)
+ODD_MEMBERS = {
+    "wider": ROWS.astype("complex64"),
+    "narrower": ROWS.astype("float32"),
+    "of the same size": ROWS.astype("int64"),
+    "in Fortran order": np.asfortranarray(ROWS),
+    "empty": np.zeros((0, 5), "complex128"),
+}
+
+
+@pytest.mark.parametrize("odd", ODD_MEMBERS)
+@pytest.mark.parametrize("pad", [0, 1])
+def test_flatten_finds_an_odd_member_among_like_ones(place, odd, pad):
+    members, gap = [ROWS, ODD_MEMBERS[odd], ROWS + 1], np.zeros((pad, 2))
+    expected = np.concatenate([gap] + [part for member in members if len(member) for part in (member, gap)])
+    result = place.get(ops.flatten([place.put(member) for member in members], pad=pad))
+    assert result.dtype == expected.dtype and np.array_equal(result, expected)
+
+
+def test_flatten_names_the_first_member_that_does_not_fit(place):
+    members = [place.put(np.zeros(shape)) for shape in [(0, 7), (1, 2), (1, 2), (2, 1), (2, 1), (1, 3), (1, 2)]]
+    with pytest.raises(ValueError, match=r"X\[3\] has shape \(2, 1\), and an earlier member \(1, 2\)"):
+        ops.flatten(members)
+
+
+def test_flatten_refuses_a_masked_member_among_plain_ones():
+    with pytest.raises(TypeError, match=r"X\[1\] is a masked array"):
+        ops.flatten([ROWS, np.ma.masked_array(ROWS), ROWS])
+
+
+def packs(arrays, are_changed):
+    return Call("test", "x", arrays[0]).run(Call.pack, arrays, are_changed) is not None
+
+
+@pytest.mark.parametrize("as_views", [False, True])
+def test_read_only_memory_is_packed_only_to_be_read(gpu, as_views):
+    if gpu.simulated:
+        pytest.skip("the simulator's arrays are not on a GPU")
+    foreign = [Foreign(gpu.put([value])) for value in (3.0, 4.0)]
+    for x, read_only in zip(foreign, (False, True)):
+        interface = x.__cuda_array_interface__
+        interface.update(data=(interface["data"][0], read_only), version=3, stream=1)
+    arrays = [ops.asarray(x, backend=gpu.name) for x in foreign] if as_views else foreign
+    assert packs(arrays[:1], True) and packs(arrays, False)
+    assert ops.to_numpy(ops.flatten(arrays)).tolist() == [3, 4]
+    with pytest.raises(ValueError, match=r"grads\[1\] is changed in place, but it is read-only"):
+        ops.clip_grad_norm(arrays, 1)
+    assert gpu.get(foreign[0].array).tolist() == [3]
+
+
+# As much of PyTorch as the ops ask of a CUDA tensor. Its own kernels cannot run on an emulated GPU.
+TENSORS = """
+    import sys, types
+
+    class Device(cupy.cuda.Device):
+        __hash__ = lambda self: self.id
+
+    class Tensor(NamesNoStream):
+        is_cpu = is_nested = is_quantized = is_meta = requires_grad = False
+        layout, dtype, grad, shape, streams = "strided", "torch.float64", None, (4,), []
+
+        def __init__(self):
+            super().__init__()
+            self.streams.append(self.stream)
+            self.stream.synchronize()
+            self.stream, self.device = self.streams[0], Device(self.device.id)
+
+        is_conj = is_neg = lambda self: False
+        is_contiguous = lambda self: True
+        data_ptr = lambda self: self.array.data.ptr
+        numel = lambda self: 4
+        __dlpack_device__ = lambda self: (2, self.device.id)
+
+    changed, Namespace = [], types.SimpleNamespace
+    sys.modules["torch"] = Namespace(
+        __version__="2.6", Tensor=Tensor, strided="strided",
+        cuda=Namespace(current_stream=lambda device: Namespace(cuda_stream=Tensor.streams[0].ptr)),
+        autograd=Namespace(graph=Namespace(increment_version=changed.extend)),
+    )
+"""
+
+
+def test_a_pack_is_ordered_with_the_work_of_each_owner(needs):
+    needs("cupy")
+    code = """
+    import arrayshim
+    from arrayshim._core.call import Call
+
+    backends = [name for name in ("numba_cuda", "cupy") if name in arrayshim.available_backends()]
+    for kind in (NamesItsStream, Tensor):
+        for through in ([], ["cupy"], backends):
+            owners = arrays = [kind(), kind()]
+            for backend in through:
+                arrays = [ops.asarray(x, backend=backend) for x in arrays]
+            owners[1].add(1)
+            assert ops.to_numpy(ops.flatten(arrays)).tolist() == [1] * 4 + [2] * 4, (kind, through)
+            owners[0].add(1)
+            assert ops.clip_grad_norm(arrays, 32**0.5 / 2) == 32**0.5, (kind, through)
+            owners[1].add(1)
+            assert [x.values() for x in owners] == [{1}, {2}], (kind, through)
+            assert changed == (owners if kind is Tensor and not through else []), (kind, through)
+            assert Call("test", "x", arrays[0]).run(Call.pack, arrays) is not None, (kind, through)
+            changed.clear()
+    print("in order")
+    """
+    assert output_of(PRODUCERS + TENSORS + code, **LAZY) == "in order"
