@@ -4,9 +4,8 @@ from typing import Any, Sequence
 
 import numpy as np
 
-from .._interop.kinds import members_of
+from .._interop.kinds import is_lazy, members_of
 from .._interop.lazy import like_a_chunk
-from .._interop.refused import is_lazy
 from . import dispatch, registry
 from .call import Call
 from .convert import convert

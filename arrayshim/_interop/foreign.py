@@ -20,14 +20,13 @@ _DEVICE_ORDINAL = 9  # CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
 
 
 class ForeignGpuKind(Kind):
-    goes_by_type = False
-
     def recognises(self, x: Any) -> bool:
         if hasattr(x, "__dlpack_device__"):
             return x.__dlpack_device__()[0] not in HOST_DEVICES
         return bool(_interface_of(x.detach() if torch.requires_grad(x) else x))
 
-    def refusal(self, x: Any) -> Optional[str]:
+    def refusal_of(self, x: Any) -> Optional[str]:
+        """Return where the array is and the way out, if no backend can reach it."""
         if not hasattr(x, "__dlpack_device__") or x.__dlpack_device__()[0] in CUDA_DEVICES:
             return None
         return (

@@ -14,14 +14,8 @@ from .._base.dtypes import is_gpu_dtype
 
 
 class Kind(ABC):
-    goes_by_type = True  # False where one class may hold other kinds too, as torch.Tensor and xarray.DataArray do
-
     @abstractmethod
     def recognises(self, x: Any) -> bool: ...
-
-    def refusal(self, x: Any) -> Optional[str]:
-        """Return what the argument is and the way out, if the ops cannot take it."""
-        return None
 
 
 class GpuKind(Kind):

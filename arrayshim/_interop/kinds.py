@@ -1,47 +1,76 @@
 """Tells an argument's kind of array, and finds the arrays in one that holds several."""
 
 import functools
-from typing import Any, Dict, List, Mapping, Sequence, Set
+from typing import Any, Dict, List, Mapping, Optional, Sequence, Set
 
 import numpy as np
 
 from .._base.sizes import MOST_DIMENSIONS, checked_length
 from . import torch
 from .foreign import ForeignGpuKind
-from .kind import GpuKind, Kind
+from .kind import GpuKind, Kind, is_instance
 from .own import PYTHON_DATA, CupyKind, NumbaKind, NumpyKind
-from .refused import DaskKind, MaskedKind, SparseKind, TracerKind
 
 HOST, CUPY, NUMBA, FOREIGN_GPU = NumpyKind(), CupyKind(), NumbaKind(), ForeignGpuKind()
 KIND_OF_BACKEND: Dict[str, GpuKind] = {kind.backend: kind for kind in (CUPY, NUMBA)}
 
-# The first to recognise an array wins.
-_TENSOR_KINDS = (torch.UnreadableTensorKind(), FOREIGN_GPU)
-_KINDS = (MaskedKind(), HOST, CUPY, NUMBA, DaskKind(), SparseKind(), TracerKind(), FOREIGN_GPU)
-_KINDS_OF_MIXED_TYPE = tuple([kind for kind in _KINDS if not kind.goes_by_type])
 _kind_of_type: Dict[type, Kind] = {}
-_mixed_types: Set[type] = set()  # which no kind recognises by the type alone
+_mixed_types: Set[type] = set()  # whose arrays may be anywhere, as those of torch.Tensor and xarray.DataArray may
 
 
-def kind_of(op: str, name: str, x: Any) -> Kind:
+def kind_of(op: str, name: str, x: object) -> Kind:
     """Return the kind of argument ``name``. What no kind recognises is host data, for NumPy to convert."""
     known = _kind_of_type.get(type(x))
     if known is not None:
         return known
-    is_tensor = torch.is_tensor(x)
-    if is_tensor and torch.is_plain_on_host(x):
+    if torch.is_tensor(x):
+        if torch.is_plain_on_host(x):
+            return HOST
+        _refuse(op, name, torch.refusal_of(x))
+    elif type(x) not in _mixed_types:
+        _refuse(op, name, _refusal_of_type(x))
+        for kind in (HOST, CUPY, NUMBA):
+            if kind.recognises(x):
+                return _kind_of_type.setdefault(type(x), kind)
+    if hasattr(x, "__dask_graph__"):
+        _refuse(op, name, _refusal_of_collection(x))
+    if not FOREIGN_GPU.recognises(x):
         return HOST
-    for kind in _TENSOR_KINDS if is_tensor else _KINDS_OF_MIXED_TYPE if type(x) in _mixed_types else _KINDS:
-        if kind.recognises(x):
-            refusal = kind.refusal(x)
-            if refusal:
-                raise TypeError(f"{op}: {name} is {refusal}")
-            if kind.goes_by_type:
-                _kind_of_type[type(x)] = kind
-            else:
-                _mixed_types.add(type(x))
-            return kind
-    return HOST
+    _refuse(op, name, FOREIGN_GPU.refusal_of(x))
+    _mixed_types.add(type(x))
+    return FOREIGN_GPU
+
+
+def is_lazy(x: object) -> bool:
+    """Return whether this is an array whose chunks are computed later."""
+    return is_instance(x, "dask.array", "Array")
+
+
+def _refuse(op: str, name: str, refusal: Optional[str]) -> None:
+    if refusal:
+        raise TypeError(f"{op}: {name} is {refusal}")
+
+
+def _refusal_of_type(x: object) -> Optional[str]:
+    """Return what the argument is and the way out, if an op would misread any array of its class."""
+    if is_instance(x, "numpy.ma", "MaskedArray"):
+        return "a masked array, and its mask would be ignored. Fill it first with .filled(value), or take its .data."
+    if hasattr(type(x), "todense") and not isinstance(x, np.ndarray):  # as in SciPy, CuPy and JAX
+        method = "toarray" if hasattr(x, "toarray") else "todense"
+        return f"sparse ({type(x).__name__}). Use its .{method}(), a dense copy, in its place."
+    if is_instance(x, "jax.core", "Tracer"):
+        return "being traced by JAX, and has no values yet. Call the op outside, or through jax.pure_callback."
+    return None
+
+
+def _refusal_of_collection(x: Any) -> Optional[str]:
+    """Return the way out for one of Dask's. The ops that can stay lazy look for its arrays before they make a call."""
+    unwrapped = "" if is_lazy(x) else " Some ops take a plain dask.array.Array, and stay lazy."
+    refusal = (
+        "a lazy (Dask) array, which would be loaded whole. Call .compute() first, and keep the result; "
+        f"or apply the op to each block with map_blocks.{unwrapped}"
+    )
+    return None if x.__dask_graph__() is None else refusal
 
 
 def first_leaf(x: Any) -> Any:

@@ -15,9 +15,9 @@ from dask.base import tokenize
 from dask.utils import parse_bytes
 
 from .._base.geometry import product
+from .kinds import is_lazy
 from .lazy import meta_like
 from .lazy_pacing import Key, Turn, paced_graph
-from .refused import is_lazy
 
 _CHUNKS_AHEAD = 4  # that are loaded while an ordered sum works on one
 _MERGED_AT_ONCE = 4

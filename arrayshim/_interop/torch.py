@@ -11,27 +11,22 @@ from .._backends.gpu import GpuBackend
 from .._backends.interface import Pack
 from .._base.dtypes import custom_dtype_error
 from .._base.versions import is_at_least
-from .kind import Kind, are_one_type, each, is_instance, pack_of
+from .kind import are_one_type, each, is_instance, pack_of
 
 Tensor = Any  # PyTorch is never imported here, so its class cannot be named
 _DTYPES = {f"torch.{dtype.name}": np.dtype(dtype.name) for dtype in map(np.dtype, "?bBhHiIqQefdFD")}
 _STORAGE = attrgetter("dtype", "layout", "is_nested", "requires_grad")
 
 
-class UnreadableTensorKind(Kind):
-    goes_by_type = False
-
-    def recognises(self, x: object) -> bool:
-        return is_tensor(x) and self.refusal(x) is not None
-
-    def refusal(self, x: Tensor) -> Optional[str]:
-        if getattr(x, "is_nested", False):
-            return "a nested tensor. Join its members with ops.flatten(x.unbind())."
-        if x.layout is not sys.modules["torch"].strided:
-            return f"a tensor with the layout {x.layout}. Use its .to_dense(), a dense copy, in its place."
-        if x.is_quantized:
-            return "a quantized tensor. Use its .dequantize(), a float copy, in its place."
-        return "a tensor on the meta device, which has no values. Make it on the CPU or a GPU." if x.is_meta else None
+def refusal_of(x: Tensor) -> Optional[str]:
+    """Return what a tensor is and the way out, if the ops cannot read it."""
+    if getattr(x, "is_nested", False):
+        return "a nested tensor. Join its members with ops.flatten(x.unbind())."
+    if x.layout is not sys.modules["torch"].strided:
+        return f"a tensor with the layout {x.layout}. Use its .to_dense(), a dense copy, in its place."
+    if x.is_quantized:
+        return "a quantized tensor. Use its .dequantize(), a float copy, in its place."
+    return "a tensor on the meta device, which has no values. Make it on the CPU or a GPU." if x.is_meta else None
 
 
 def is_tensor(x: object) -> bool:

@@ -16,8 +16,8 @@ from .._core.call import Call
 from .._core.dispatch import numba_refusal
 from .._core.plans import Form, form_of, option_of, planned
 from .._core.records import Arguments, FiniteCheck, Limit, Threshold, Traits, op
+from .._interop.kinds import is_lazy
 from .._interop.lazy import check_chunks_are_known, checked_sample, lazy_eigh
-from .._interop.refused import is_lazy
 from ._types import Array, ArrayLike
 
 # The ``numpy`` backend leaves larger matrices and shorter stacks to LAPACK, as its own lanes would be much slower.

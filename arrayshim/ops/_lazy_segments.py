@@ -8,8 +8,8 @@ import numpy as np
 from .._base.dtypes import native_dtype
 from .._core.call import Call
 from .._core.convert import convert
+from .._interop.kinds import is_lazy
 from .._interop.lazy import check_chunks_are_known, checked_sample
-from .._interop.refused import is_lazy
 from ._arguments import checked_count, checked_rows
 from ._groups import Groups, check_ids_form, check_one_id_per_row, check_table_size, checked_size, ids_vector
 from ._segment_work import Reduction, Unfinished, reduce

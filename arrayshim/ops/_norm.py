@@ -18,7 +18,6 @@ from .._core.dispatch import numba_refusal
 from .._core.plans import Form, form_of, option_of, planned
 from .._core.records import Arguments, Limit, Traits, op
 from .._interop.lazy import checked_sample, lazy_norm
-from .._interop.refused import is_lazy
 from ._arguments import checked_axis
 from ._norm_blocks import extreme_sums, singular_norms, vector_norms
 from ._types import Array, ArrayLike

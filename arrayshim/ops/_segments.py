@@ -9,7 +9,7 @@ from .._base.reducers import ADD, MAX, MIN
 from .._core.call import Call
 from .._core.records import Arguments, FiniteCheck, Traits, op
 from .._core.samples import Samples
-from .._interop.refused import is_lazy
+from .._interop.kinds import is_lazy
 from . import _segment_work as work
 from ._groups import Groups, rows_in_groups
 from ._lazy_segments import lazy_reduce
