@@ -15,8 +15,8 @@ from .._base.errors import BackendUnavailable
 from .._base.float_errors import quiet_context
 from .._base.overlap import overlaps_itself
 from .._base.sizes import IN_PARTS, check_size
-from .._interop.host_data import apparent_shape, as_host_array, check_is_no_copy, common_shape
-from .._interop.kind import GpuKind, each
+from .._interop.host_data import apparent_shape, as_host_array, check_is_no_copy, common_shape, flat_array
+from .._interop.kind import GpuKind, are_one_type, each
 from .._interop.kinds import FOREIGN_GPU, HOST, KIND_OF_BACKEND, check_may_change, first_leaf, kind_of, mark_as_changed
 from . import dispatch, registry
 
@@ -103,7 +103,8 @@ class Call:
         views = HOST.views_of(items) if self.gpu is None else None
         if views is not None and NATIVE_NUMBERS.issuperset(each("dtype", views)):
             return views
-        return [self.array(f"{name}[{i}]", x) for i, x in enumerate(items)]
+        flat: List[Any] = list(map(flat_array, items)) if self.gpu is None else [None] * len(items)
+        return [self.array(f"{name}[{i}]", items[i]) if x is None else x for i, x in enumerate(flat)]
 
     def auxiliary(self, name: str, x: object, exact_integers: bool = True) -> Array:
         """Return indices, lengths or values, which stay a NumPy array if they are host data.
@@ -150,10 +151,10 @@ class Call:
         return pack
 
     def join(self, arrays: List[Any], pad: int, dtype: Optional[np.dtype]) -> Optional[Array]:
-        """Concatenate like arrays, of ``dtype`` if that is given. Return None if they need checking one by one."""
+        """Concatenate like arrays, into ``dtype`` if that is given. Return None if they need checking one by one."""
         if self.gpu is None:
-            views = HOST.views_of(arrays)
-            return None if views is None else concatenate_alike(views, pad, dtype)
+            is_plain = type(arrays[0]) is ndarray and are_one_type(arrays)
+            return concatenate_alike(arrays, pad, dtype) if is_plain else None
         pack = self.pack(arrays, are_changed=False)
         is_alike = pack is not None and (dtype is None or dtype == pack.dtype)
         return self.gpu.concatenate_pack(pack, pad) if pack is not None and is_alike else None
@@ -188,6 +189,9 @@ class Call:
         if gpu is not None and type(x) is self._own_type and self._kind.device_of(x) == gpu.device_id:
             view = self._kind.view(gpu, x)
         else:
+            flat = flat_array(x) if gpu is None or may_be_host else None
+            if flat is not None:
+                return flat
             leaf = first_leaf(x) if isinstance(x, (list, tuple)) else x
             kind: Any = FOREIGN_GPU if leaf is self._first else kind_of(self.op, name, leaf)
             if kind is HOST:

@@ -32,14 +32,11 @@ def as_host_array(
     """
     if type(data) is np.ndarray and is_numeric(data.dtype):
         return data
-    types = set(map(type, data)) if type(data) is list else {type(data)}
-    is_flat = types <= _PLAIN_SCALARS
-    if is_flat or isinstance(data, (*SEQUENCES, int)):
-        items = data if is_flat else _nested(op, name, data, widens_custom)[0]
+    if isinstance(data, (*SEQUENCES, int)):
+        items = _nested(op, name, data, widens_custom)[0]
         array = np.asarray(items)
         # NumPy makes objects of 2**64, and floats of [-1, 2**63].
-        kind = array.dtype.kind
-        if (kind == "O" or (exact_integers and kind == "f" and float not in types)) and array.size:
+        if array.size and (array.dtype.kind == "O" or (exact_integers and array.dtype.kind == "f")):
             objects = np.array(items, dtype=object)
             if exact_integers and _all_are(objects, (numbers.Integral, np.bool_)):
                 return objects
@@ -55,6 +52,16 @@ def as_host_array(
             "Convert it to bool, integers, floats or complex numbers."
         )
     return array
+
+
+def flat_array(data: Any) -> Optional[np.ndarray]:
+    """Return the array of a number or a flat list of them. Return None for other data, or integers in no dtype."""
+    types = set(map(type, data)) if type(data) is list else {type(data)}
+    if not types <= _PLAIN_SCALARS:
+        return None
+    array = np.asarray(data)
+    kind = array.dtype.kind
+    return array if kind in "biuc" or (kind == "f" and float in types) else None
 
 
 def check_is_no_copy(op: str, name: str, data: object, array: np.ndarray) -> None:

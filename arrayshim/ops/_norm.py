@@ -17,6 +17,7 @@ from .._core.call import Call
 from .._core.dispatch import numba_refusal
 from .._core.plans import Form, form_of, option_of, planned
 from .._core.records import Arguments, Limit, Traits, op
+from .._interop.kinds import is_lazy
 from .._interop.lazy import checked_sample, lazy_norm
 from ._arguments import checked_axis
 from ._norm_blocks import extreme_sums, singular_norms, vector_norms

@@ -112,6 +112,8 @@ def unflatten(X: ArrayLike, lengths: ArrayLike, pad: int = 0) -> List[Array]:
 
 
 def _flatten(call: Call, given: List[Any], is_list: bool, dtype: Optional[np.dtype], pad: int) -> Any:
+    if is_list and call.gpu is None and type(given[0]) is not np.ndarray:
+        given = call.arrays("X", given)
     joined = call.join(given, pad, dtype) if is_list else None
     if joined is not None:
         return call.result(joined)

@@ -126,38 +126,42 @@ def assign(targets: Sequence[np.ndarray], sources: Sequence[np.ndarray]) -> None
 
 
 def concatenate(members: Sequence[np.ndarray], pad: int, dtype: np.dtype) -> np.ndarray:
-    joined_as = dtype
-    if dtype.kind not in "fc":  # NumPy casts into floats as we do, but not into integers
-        joined_as, *others = set(map(attrgetter("dtype"), members))
-        if others:  # a way through a common dtype could round
-            members, joined_as = [x if x.dtype == dtype else copy(x, dtype) for x in members], dtype
-    members = _padded(members, pad, joined_as)
-    joined = np.empty((sum(map(len, members)), *members[0].shape[1:]), joined_as)
-    np.concatenate(members, 0, joined)
-    return joined if joined_as == dtype else copy(joined, dtype)
+    if dtype.kind not in "fc":  # a way through a common dtype could round
+        members = [x if x.dtype == dtype else copy(x, dtype) for x in members]
+    return _concatenate_as(members, pad, dtype, dtype)
 
 
 def concatenate_alike(members: List[np.ndarray], pad: int, dtype: Optional[np.dtype]) -> Optional[np.ndarray]:
-    """Concatenate unchecked arrays, or return None unless their rows have one shape and dtype, ``dtype`` if given.
+    """Concatenate unchecked arrays, by default in their own dtype. Return None unless they differ only in length.
 
     NumPy compares them as it goes. To look at each from Python first would add a third to the time.
     """
     first = members[0]
     own = first.dtype
-    if not (own in NATIVE_NUMBERS and (dtype is None or dtype == own) and members[-1].dtype == own):
+    if own not in NATIVE_NUMBERS or members[-1].dtype != own or (dtype is not None and own.kind == "c" != dtype.kind):
         return None
-    # NumPy follows the members' layout. Where this guess at the size is too low, the allocation fails.
-    if not first.flags.c_contiguous or (first.size + 1) * (2 * pad + 1) * len(members) > MOST_ELEMENTS:
+    # Where this guess at the size is too low, the allocation fails.
+    if (first.size + 1) * (2 * pad + 1) * len(members) > MOST_ELEMENTS:
         return None
     try:
-        members = _padded(list(filter(len, members)), pad, own) if pad else members
-        if _CONCATENATE_COMPARES_DTYPES:
+        # Given no result to fill, NumPy follows the members' layout.
+        if (dtype is None or dtype == own) and _CONCATENATE_COMPARES_DTYPES and first.flags.c_contiguous:
+            members = _padded(list(filter(len, members)), pad, own) if pad else members
             return np.ascontiguousarray(_concatenate(members, dtype=own, casting="no"))
-        is_alike = list(map(attrgetter("dtype"), members)).count(own) == len(members)
-        return np.ascontiguousarray(_concatenate(members)) if is_alike else None
+        if list(map(attrgetter("dtype"), members)).count(own) == len(members):
+            return _concatenate_as(list(filter(len, members)), pad, own, own if dtype is None else dtype)
     except (IndexError, MemoryError, TypeError, ValueError) as error:
         reraise_interruption(error)
-        return None
+    return None
+
+
+def _concatenate_as(members: Sequence[np.ndarray], pad: int, own: np.dtype, dtype: np.dtype) -> np.ndarray:
+    """Concatenate members of the dtype ``own``. They may have any if the result's is inexact."""
+    joined_as = dtype if dtype.kind in "fc" else own  # NumPy casts into floats as we do, but not into integers
+    members = _padded(members, pad, joined_as)
+    joined = np.empty((sum(map(len, members)), *members[0].shape[1:]), joined_as)
+    _concatenate(members, 0, joined)
+    return joined if joined_as == dtype else copy(joined, dtype)
 
 
 def _padded(members: Sequence[np.ndarray], pad: int, dtype: np.dtype) -> Any:
