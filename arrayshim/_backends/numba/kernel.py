@@ -104,7 +104,9 @@ class Kernel:
         try:
             key = compute_fingerprint(arguments)  # of the types, as Numba's own dispatcher takes it
         except NotImplementedError:  # for a dtype that Numba lacks
-            key = tuple([(x.dtype, x.flags.c_contiguous) if isinstance(x, np.ndarray) else type(x) for x in arguments])
+            key = tuple(
+                [(x.dtype, x.ndim, x.flags.c_contiguous) if isinstance(x, np.ndarray) else type(x) for x in arguments]
+            )
         known = self._compiled.get(key)
         if known is None:
             known = self._compiled[key] = self._prepare(arguments, len(outputs))

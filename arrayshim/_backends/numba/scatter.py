@@ -1,7 +1,7 @@
 """Ordered scatter. Each thread owns some of the table's rows, so the order of additions never changes."""
 
 import functools
-from typing import Optional, Tuple
+from typing import Any, Optional, Tuple
 
 import numpy as np
 
@@ -33,12 +33,14 @@ from .rows import (
 from .threads import parts_for
 
 IDS_AT_ONCE = 2048
-ROWS_AHEAD = 16
+_ROWS_AHEAD = 16
 _IDS_PER_CHECK = 16
 _LONG_VECTOR = 1 << 12  # of ids, which is worth a kernel for their own dtype
 _MANY_IDS = 1 << 18  # which do not stay in the cache from their check to their use
 _IDS_PER_COPIED_CELL = 8
 _PREFETCHED_CELLS = 64
+_EVERY_ROW = np.arange(IDS_AT_ONCE, dtype=INT64)[None]
+_NO_LISTS = np.empty(0, INT64)
 
 
 def scatter(reducer: Reducer, table: np.ndarray, ids: np.ndarray, values: np.ndarray, deterministic: bool) -> None:
@@ -95,7 +97,7 @@ def _fold_rows(code: int, table: np.ndarray, ids: np.ndarray, values: np.ndarray
     if not has_wide_rows(table):
         return not _fold_narrow_rows(1, (table,), ids, values, code, checks)
     parts = parts_for(values.size, 1)
-    return not _fold_wide_rows(parts, (table, np.empty((parts, IDS_AT_ONCE), INT64)), ids, values, code, checks)
+    return not _fold_wide_rows(parts, (table, lists_for(parts)), ids, values, code, checks)
 
 
 def _check_and_fold_vector(code: int, table: np.ndarray, ids: np.ndarray, values: np.ndarray) -> Optional[BadIndex]:
@@ -118,8 +120,8 @@ def _add_in_float32(table: np.ndarray, ids: np.ndarray, values: np.ndarray) -> N
         columns = columns - columns % WIDE or columns or 1
         sums = tables.empty((len(rows), min(columns, table.shape[1])), FLOAT32)
         parts = parts_by_id(sums, values)
-        scratch = np.empty((parts, IDS_AT_ONCE if has_wide_rows(sums) else 0), INT64)
-        _widen_add_and_round(parts, (table, sums, scratch), rows, numbers, values)
+        lists = lists_for(parts) if has_wide_rows(sums) else _NO_LISTS
+        _widen_add_and_round(parts, (table, sums, lists), rows, numbers, values)
 
 
 @inlined
@@ -152,30 +154,44 @@ def fold_row(
         column = fold_lanes(table, to, values, row, column, 1, code)
 
 
+def lists_for(parts: int) -> np.ndarray:
+    """Return a row for each part's ``list_own_rows``. A part that is alone has nothing to write there."""
+    return _EVERY_ROW if parts == 1 else np.empty((parts, IDS_AT_ONCE), INT64)
+
+
 @inlined
 def list_own_rows(own: np.ndarray, ids: np.ndarray, first: int, part: int, parts: int) -> int:
-    """Fill ``own`` with the rows that this part owns among ``len(own)`` from ``first`` on, and return their number."""
-    count = 0
-    for i in range(first, min(first + len(own), len(ids))):  # with no branch to mispredict
-        own[count] = i
-        count += owns(ids[i], part, parts)
+    """List the next rows that this part owns, counted from ``first``, and return their number. Some may be padding."""
+    count = length = min(len(own), len(ids) - first)
+    if parts > 1:
+        count = 0
+        for i in range(length):  # with no branch to mispredict
+            own[np.uint64(count)] = i
+            count += owns(ids[np.uint64(first + i)], part, parts)
     return count
+
+
+@inlined
+def listed_rows(own: np.ndarray, first: int, k: int, count: int) -> Tuple[Any, Any]:
+    """Return the row at a place in the list, and a later one to fetch."""
+    return np.uint64(first + own[np.uint64(k)]), np.uint64(first + own[np.uint64(min(k + _ROWS_AHEAD, count - 1))])
 
 
 @Kernel
 def _fold_wide_rows(
-    table: np.ndarray, scratch: np.ndarray, ids: np.ndarray, values: np.ndarray, code: int, checks: bool,
+    table: np.ndarray, lists: np.ndarray, ids: np.ndarray, values: np.ndarray, code: int, checks: bool,
     part: int, parts: int,
 ) -> bool:  # fmt: skip
     """Return whether the check, if it is asked for, has refused the ids."""
     if checks and not are_within(ids, 0, len(table)):
         return True
-    own = scratch[part]
+    own = lists[part]
     for first in range(0, len(ids), IDS_AT_ONCE):
         count = list_own_rows(own, ids, first, part, parts)
         for k in range(count):
-            row, later = own[k], own[min(k + ROWS_AHEAD, count - 1)]
-            fold_row(table, ids[row], values, row, code, ids[later], later)
+            row, later = listed_rows(own, first, k, count)
+            if ids[row] >= 0:
+                fold_row(table, ids[row], values, row, code, ids[later], later)
     return False
 
 
@@ -242,11 +258,15 @@ def _fold_numbers(
 
 @helper
 def _cast_row(target: np.ndarray, to: int, source: np.ndarray, row: int) -> None:
-    whole = columns_for_lanes(target, source) // WIDE * WIDE
-    for column in range(0, whole, WIDE):
+    column, columns = 0, columns_for_lanes(target, source)
+    while column + WIDE <= columns:
         store(target, (to, column), load(source, (row, column), WIDE, target.dtype))
-    for column in range(whole, target.shape[1]):
-        target[to, column] = source[row, column]
+        column += WIDE
+    while column + NARROW <= columns:
+        store(target, (to, column), load(source, (row, column), NARROW, target.dtype))
+        column += NARROW
+    for rest in range(column, target.shape[1]):
+        target[to, rest] = source[row, rest]
 
 
 _fold_wide_part, _fold_narrow_part = _fold_wide_rows.work, _fold_narrow_rows.work
@@ -254,7 +274,7 @@ _fold_wide_part, _fold_narrow_part = _fold_wide_rows.work, _fold_narrow_rows.wor
 
 @Kernel
 def _widen_add_and_round(
-    table: np.ndarray, sums: np.ndarray, scratch: np.ndarray, rows: np.ndarray, numbers: np.ndarray,
+    table: np.ndarray, sums: np.ndarray, lists: np.ndarray, rows: np.ndarray, numbers: np.ndarray,
     values: np.ndarray, part: int, parts: int,
 ) -> None:  # fmt: skip
     """Add to ``table[rows]``, as many columns at a time as ``sums`` has. The values go by the ``numbers`` of rows.
@@ -266,10 +286,10 @@ def _widen_add_and_round(
         own = sums[:, : cells.shape[1]]
         for number in range(len(rows)):
             if owns(number, part, parts):
-                prefetch(address(cells, (rows[min(number + ROWS_AHEAD, len(rows) - 1)], 0)), cells, _PREFETCHED_CELLS)
+                prefetch(address(cells, (rows[min(number + _ROWS_AHEAD, len(rows) - 1)], 0)), cells, _PREFETCHED_CELLS)
                 _cast_row(own, number, cells, rows[number])
-        if scratch.size:
-            _fold_wide_part(own, scratch, numbers, terms, ADD_CODE, False, part, parts)
+        if lists.ndim == 2:  # Numba knows this from the type, and compiles only one branch
+            _fold_wide_part(own, lists, numbers, terms, ADD_CODE, False, part, parts)
         else:
             _fold_narrow_part(own, numbers, terms, ADD_CODE, False, part, parts)
         for number in range(len(rows)):

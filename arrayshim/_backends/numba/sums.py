@@ -30,7 +30,7 @@ from .rows import (
     prefetch_strip,
     share,
 )
-from .scatter import IDS_AT_ONCE, ROWS_AHEAD, fold_lanes, fold_row, fold_strips, list_own_rows
+from .scatter import IDS_AT_ONCE, fold_lanes, fold_row, fold_strips, list_own_rows, listed_rows, lists_for
 from .segments import STRIP, Place, starts_of
 from .threads import parts_for
 
@@ -62,6 +62,8 @@ def sum_groups(
         sums = tables.empty(table.shape, term_dtype(table.dtype))
         sum_groups(sums, x, grouping, mean)
         cast_into(table, sums)
+    elif table.ndim == 2 and table.dtype.kind == "f":
+        _add_rows(table, x, grouping, None, True, mean)
     else:
         for values, cells in matrices(as_reals(x), as_reals(table)):
             _add_rows(cells, values, grouping, None, True, mean)
@@ -80,8 +82,7 @@ def _add_rows(
     else:
         outputs = table, carry.counts, carry.slots, carry.totals
     if is_wide:
-        scratch = np.empty((parts, IDS_AT_ONCE), INT64)
-        _add_wide_rows(parts, (*outputs, scratch), grouping.ids, x, carry is None, is_last, mean)
+        _add_wide_rows(parts, (*outputs, lists_for(parts)), grouping.ids, x, carry is None, is_last, mean)
     else:
         if carry is None:
             table.fill(0)
@@ -173,10 +174,10 @@ def _finish(
 
 @Kernel
 def _add_wide_rows(
-    table: np.ndarray, counts: np.ndarray, slots: np.ndarray, totals: np.ndarray, scratch: np.ndarray,
+    table: np.ndarray, counts: np.ndarray, slots: np.ndarray, totals: np.ndarray, lists: np.ndarray,
     ids: np.ndarray, x: np.ndarray, is_first: bool, is_last: bool, mean: bool, part: int, parts: int,
 ) -> None:  # fmt: skip
-    own, whole = scratch[part], columns_for_lanes(table, table) // WIDE * WIDE
+    own, whole = lists[part], columns_for_lanes(table, table) // WIDE * WIDE
     for group in range(len(table) if is_first else 0):
         if owns(group, part, parts):
             for column in range(0, whole, WIDE):
@@ -186,11 +187,13 @@ def _add_wide_rows(
     for first in range(0, len(ids), IDS_AT_ONCE):
         count = list_own_rows(own, ids, first, part, parts)
         for k in range(count):
-            row, later = own[k], own[min(k + ROWS_AHEAD, count - 1)]
-            prefetch(address(counts, ids[later]), counts, 1)
-            fold_row(table, ids[row], x, row, ADD_CODE, ids[later], later)
-            if _count_row(counts, ids[row]):
-                _close_block(table, slots, totals, ids[row])
+            row, later = listed_rows(own, first, k, count)
+            group = ids[row]
+            if group >= 0:
+                prefetch(address(counts, ids[later]), counts, 1)
+                fold_row(table, group, x, row, ADD_CODE, ids[later], later)
+                if _count_row(counts, group):
+                    _close_block(table, slots, totals, group)
     if is_last:
         _finish(table, counts, slots, totals, mean, part, parts)
 
