@@ -183,25 +183,20 @@ def first_lane(typing: Any, condition: Lanes) -> Any:
     return types.int64(condition), emit
 
 
-def _across_lanes(join: Callable[..., Any]) -> Any:
-    """Always as the same tree."""
+@intrinsic
+def largest_lane(typing: Any, x: Lanes) -> Any:
+    """Return the largest of lanes that hold no NaN."""
 
-    def reduce(typing: Any, x: Lanes) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            vector, count = values[0], x.count
-            while count > 1:
-                count //= 2
-                halves = (ir.Constant(ir.VectorType(_INDEX, count), list(range(at, at + count))) for at in (0, count))
-                vector = join(builder, x.dtype, *[builder.shuffle_vector(vector, vector, half) for half in halves])
-            return builder.extract_element(vector, _INDEX(0))
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector, count = values[0], x.count
+        while count > 1:
+            count //= 2
+            halves = (ir.Constant(ir.VectorType(_INDEX, count), list(range(at, at + count))) for at in (0, count))
+            a, b = (builder.shuffle_vector(vector, vector, half) for half in halves)
+            vector = builder.select(_comparison(">")(builder, x.dtype, a, b), a, b)
+        return builder.extract_element(vector, _INDEX(0))
 
-        return x.dtype(x), emit
-
-    return intrinsic(reduce)
-
-
-sum_lanes = _across_lanes(_additive("add"))
-largest_lane = _across_lanes(lambda builder, dtype, a, b: builder.select(_comparison(">")(builder, dtype, a, b), a, b))
+    return x.dtype(x), emit
 
 
 @intrinsic

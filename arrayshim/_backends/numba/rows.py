@@ -42,10 +42,6 @@ def prefetch_strip(table: np.ndarray, x: np.ndarray, ids: np.ndarray, row: int, 
     prefetch(address(x, (row + 2 * _IDS_AHEAD, column)), x, 1)
 
 
-def as_numbers(x: np.ndarray) -> np.ndarray:
-    return x.view(np.uint8) if x.dtype.kind == "b" else x
-
-
 @inlined
 def columns_for_lanes(a: np.ndarray, b: np.ndarray) -> int:
     """The width of two matrices if the elements of their rows are adjacent, else 0."""
