@@ -128,7 +128,7 @@ def test_an_op_keeps_its_own_list_of_the_arrays(place, monkeypatch, op):
     """Kernels go by addresses. Here the caller's list is emptied, as by another thread, once the op has begun."""
     from arrayshim._core.call import Call
 
-    arrays = [place.put([3.0]), [4.0] if op == "flatten" and not place.is_gpu else place.put([4.0])]  # no fast path
+    arrays = [place.put([3.0]), [4.0] if op == "flatten" and not place.is_gpu else place.put([4.0])]  # unlike members
     run_call = Call.run
     monkeypatch.setattr(Call, "run", lambda *arguments: arrays.clear() or run_call(*arguments))
     result = place.get(ops.flatten(arrays)).tolist() if op == "flatten" else ops.clip_grad_norm(arrays, 1)

@@ -59,6 +59,3 @@ else:  # NumPy 2 keeps it in a context variable, so the caller's own context is 
 def without_float_errors(function: Callable[..., Result], *arguments: object) -> Result:
     """Return ``function(*arguments)``."""
     return quiet_context().run(function, *arguments)
-
-
-in_fast_path = without_float_errors

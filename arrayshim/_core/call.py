@@ -74,18 +74,6 @@ class Call:
         """Return the backend, given the plan's ``numba_refusal``, and the size of a call whose bits depend on it."""
         return self.gpu or dispatch.route_on_host(self.op, refusal, size).backend
 
-    def backend_for(self, *arrays: Any, **options: Any) -> Backend[Array]:
-        from .plans import Form, form_of
-        from .records import OPS
-
-        if self.gpu is not None:
-            return self.gpu
-        forms = [Form(*form) for form in dict.fromkeys(map(form_of, arrays))]
-        refusal = next(filter(None, [dispatch.numba_refusal(self.op, form, **options) for form in forms]), None)
-        threshold = OPS[self.op].traits.auto_threshold
-        is_by_size = threshold is not None and not threshold.has_same_bits(arrays[0], options)
-        return self.backend(refusal, sum([x.size for x in arrays]) if is_by_size else None)
-
     def view(self, name: str, x: object, widens_custom: bool = False) -> Array:
         """Return an argument that must live with the first. It is never copied if it is an array."""
         if type(x) is ndarray and x.dtype in NATIVE_NUMBERS and self.gpu is None:

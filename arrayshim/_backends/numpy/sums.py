@@ -50,15 +50,15 @@ def sum_groups(
 
 def sum_matrices(
     add_rows: AddRows, table: np.ndarray, x: np.ndarray, grouping: Grouping[np.ndarray], mean: bool,
-    carry: Optional[Carry[np.ndarray]], is_last: bool, counts: Optional[np.ndarray] = None,
+    carry: Optional[Carry[np.ndarray]], is_last: bool,
 ) -> None:  # fmt: skip
-    """Do ``sum_groups`` with a backend's way to add a real matrix, and for a call with no carry its own ``counts``."""
+    """Do ``sum_groups`` with a backend's way to add a real matrix."""
     sums, size = table, len(table)
     if carry is None:
         sums = np.empty(table.shape, np.float32) if table.dtype.char == "e" else table
         sums[...] = 0
         totals = np.zeros((count_slots(size, len(x)), *table.shape[1:]), total_dtype(table.dtype))
-        carry = Carry(np.zeros(size, np.int64) if counts is None else counts, np.zeros(size + 1, np.int64), totals)
+        carry = Carry(np.zeros(size, np.int64), np.zeros(size + 1, np.int64), totals)
     parts = list(matrices(as_reals(x), as_reals(sums), as_reals(carry.totals)))
     for number, (values, cells, totals) in enumerate(parts, 1):
         counts = carry.counts if number == len(parts) else carry.counts.copy()  # each part counts the same rows
