@@ -73,7 +73,6 @@ def test_a_rocm_build_is_refused_plainly(cupy):
         import cupy
         import arrayshim
         from arrayshim import ops
-from arrayshim._base.budget import BUDGET
 
         cupy.cuda.runtime.is_hip = True
         try:
@@ -128,7 +127,6 @@ def test_numba_keeps_no_memory_across_a_reset(cuda):
         import numpy as np
         from numba import cuda
         from arrayshim import ops
-from arrayshim._base.budget import BUDGET
         from arrayshim._core import registry
 
         gpu = registry.load("numba_cuda")()
@@ -143,7 +141,6 @@ def test_numba_loads_its_kernels_again_after_a_reset(cuda):
     code = """
         from numba import cuda
         from arrayshim import ops
-from arrayshim._base.budget import BUDGET
 
         for _ in range(2):
             print(ops.asarray(cuda.to_device(ops.asarray([5, 6])), "int8").copy_to_host())
