@@ -115,3 +115,27 @@ def test_a_pack_is_ordered_with_the_work_of_each_owner(needs):
     print("in order")
     """
     assert output_of(PRODUCERS + TENSORS + code, **LAZY) == "in order"
+
+
+def test_a_result_like_another_librarys_gpu_array_is_made_on_its_device(needs):
+    needs("cupy")
+    code = """
+    class HasNamespace(NamesItsStream):
+        def __array_namespace__(self):
+            return Namespace(from_dlpack=lambda array: array, asarray=lambda array, device: uploaded(array, device))
+
+    def uploaded(array, device):
+        with device:
+            return cupy.asarray(array)
+
+    Tensor.is_cuda, sys.modules["torch"].as_tensor = True, lambda array, device: array
+    for kind in (Tensor, HasNamespace):
+        like = kind()
+        assert ops.asarray(like, like=like) is like, kind
+        for data in ([1.0, 2.0], cupy.array([1.0, 2.0]), uploaded([2.0, 1.0], like.device)[::-1]):
+            made = ops.asarray(data, like=like)
+            assert made.device.id == like.device.id and made.strides == (8,), kind
+            assert ops.to_numpy(made).tolist() == [1, 2], kind
+    print("made there")
+    """
+    assert output_of(PRODUCERS + TENSORS + code, **LAZY) == "made there"
