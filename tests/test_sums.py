@@ -7,6 +7,7 @@ import pytest
 
 from arrayshim import ops
 from arrayshim._backends.gpu.device import Device
+from arrayshim._base.budget import BUDGET
 
 from . import oracle
 from .cases import Arr, Case, Grouped, assert_same_bits
@@ -113,6 +114,7 @@ def test_a_sum_in_pieces_is_the_oracles(place, monkeypatch, dtype, row, layout, 
     if place.simulated and (row or step == 128):
         pytest.skip("too slow in Numba's simulator")
     monkeypatch.setattr("arrayshim.ops._segment_work.Segments.rows_per_piece", lambda self: step)
+    monkeypatch.setattr(BUDGET, "few_cells", 0)
     lengths = [2, 520, 0, 128] if place.simulated else LENGTHS
     ids = shuffled_ids(lengths)
     for order in (ids, np.sort(ids)):

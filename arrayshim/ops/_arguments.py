@@ -37,7 +37,7 @@ def checked_integer(op: str, name: str, value: Any) -> int:
 
 
 def checked_count(op: str, name: str, value: Any) -> int:
-    count = checked_integer(op, name, value)
+    count = value if type(value) is int else checked_integer(op, name, value)
     if count < 0:
         raise ValueError(f"{op}: {name} must be 0 or more, not {count}.")
     return count

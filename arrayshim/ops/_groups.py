@@ -257,7 +257,7 @@ def checked_size(call: Call, ids: Working, num_segments: object, first_position:
     if ids.size:
         fitted = cast_python_integers(ids, INT64, saturate=True) if ids.dtype.kind == "O" else ids
         owner = NUMPY if isinstance(ids, np.ndarray) else call.memory
-        size = owner.check_segment_ids(fitted, None if wanted is None else min(wanted, _LARGEST_INT64))
+        size = owner.check_segment_ids(fitted, wanted if not wanted or wanted < _LARGEST_INT64 else _LARGEST_INT64)
     if isinstance(size, BadIndex):
         bad = int(on_host(call.memory, ids[size.position, ...]))
         bound = "" if wanted is None else f" for an axis of groups with size {wanted}"

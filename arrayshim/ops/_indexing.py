@@ -74,7 +74,9 @@ class Selection(NamedTuple):
 
 def index_items(call: Call, indices: object) -> List[Item]:
     """Return the parts of an index, with their types checked."""
-    return [_index_item(call, item) for item in indices] if isinstance(indices, tuple) else [_index_item(call, indices)]
+    if isinstance(indices, (np.ndarray, list)):
+        return [index_data(call, indices)]
+    return [_index_item(call, item) for item in (indices if isinstance(indices, tuple) else (indices,))]
 
 
 def select(call: Call, backend: Backend[Array], table: Array, items: List[Item]) -> Selection:
@@ -132,7 +134,7 @@ def select(call: Call, backend: Backend[Array], table: Array, items: List[Item])
 
 
 def _index_item(call: Call, item: Any) -> Item:
-    if isinstance(item, (np.ndarray, list)):
+    if isinstance(item, np.ndarray):
         return index_data(call, item)
     if item is None or item is Ellipsis:
         return item

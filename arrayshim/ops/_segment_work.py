@@ -45,49 +45,47 @@ class Unfinished(NamedTuple):
 class Segments:
     """One call's checked ids, beside the array ``x`` whose axis they run along."""
 
-    _whole: Optional[Grouping[Array]] = None  # which keeps the ids' order, once a primitive has found it
-
     def __init__(self, call: Call, name: str, x: Array, plan: RowsPlan, ids: object, num_segments: object) -> None:
         refusal, axis, self._order, _ = plan
-        self.backend, self._x = call.backend(refusal), x
+        self.backend, self._x, shape = call.backend(refusal), x, x.shape
+        self.whole: Optional[Grouping[Array]]  # if they are one piece. It keeps their order once that has been found
         if isinstance(ids, Groups):
             check_num_segments(call.op, ids, num_segments)
-            check_one_id_per_row(call.op, len(ids), name, x.shape, axis)
-            self._whole = grouping_for(call, "segment_ids", ids)
-            self._ids, self.size = self._whole.ids, self._whole.size
+            check_one_id_per_row(call.op, len(ids), name, shape, axis)
+            self.whole = grouping_for(call, "segment_ids", ids)
+            self._ids, self.size = self.whole.ids, self.whole.size
         else:
-            self._ids = ids_for_rows(call, ids, name, x.shape, axis)
+            self._ids = ids_for_rows(call, ids, name, shape, axis)
             self.size = checked_size(call, self._ids, num_segments)
-        self.table_shape = (*x.shape[:axis], self.size, *x.shape[axis + 1 :])
+            count = shape[axis]
+            self.whole = (
+                self._grouping(self._ids) if count <= BUDGET.few_cells or count <= self.rows_per_piece() else None
+            )
+        self.table_shape = (*shape[:axis], self.size, *shape[axis + 1 :]) if axis else (self.size,) + shape[1:]
 
     def rows(self, x: Array) -> Array:
         """Return a view with the ids' axis first."""
         return x if self._order is None else x.transpose(self._order)
 
     def rows_per_piece(self) -> int:
-        count = self._ids.size
-        if self._whole is not None or count <= BUDGET.tile_elements:
-            return count
         id_bytes = (0 if self._are_ready(self._ids) else _BYTES_PER_COPIED_ID) + self.backend.ordering_scratch()
         return max(1, (stored_bytes(self._x) + stored_bytes(self._ids) + BUDGET.spare_bytes) // max(1, id_bytes))
 
     def pieces(self) -> Iterable[Tuple[slice, Grouping[Array]]]:
-        """Return consecutive rows and their ids, in at least one piece. If it is the only one, it is ordered once."""
+        """Return consecutive rows and their ids, in at least one piece."""
         count = self._ids.size
-        if self._whole is None:
-            step = self.rows_per_piece()
-            if step < count:
-                cuts = (slice(start, min(start + step, count)) for start in range(0, count, step))
-                return ((cut, self._grouping(self._ids[cut])) for cut in cuts)
-            self._whole = self._grouping(self._ids)
-        return [(slice(0, count), self._whole)]
+        if self.whole is not None:
+            return [(slice(0, count), self.whole)]
+        step = self.rows_per_piece()
+        cuts = (slice(start, min(start + step, count)) for start in range(0, count, step))
+        return ((cut, self._grouping(self._ids[cut])) for cut in cuts)
 
     def drop_empty_groups(self, width: int) -> None:
         """Renumber the ids if a table of all the groups would cost more. The result must not show their numbers."""
         count = self._ids.size
         if self.size > 2 * count and self.size * width > _CELLS_PER_RENUMBERED_ID * count + _FEW_CELLS:
-            self._ids = self.backend.renumber_ids((self._whole or self._grouping(self._ids)).ids, self.size)
-            self.size, self._whole = count, Grouping(self._ids, count)
+            self._ids = self.backend.renumber_ids((self.whole or self._grouping(self._ids)).ids, self.size)
+            self.size, self.whole = count, Grouping(self._ids, count)
 
     def _are_ready(self, ids: Array) -> bool:
         """Return whether a primitive can take these ids without a copy."""
@@ -117,7 +115,7 @@ def reduce(
     if before is not None:
         table, *kept = (call.view("an earlier chunk's result", each) for each in (before.table, *before.carry))
         carry = Carry(*kept) if kept else None
-    elif adds_floats and (rows_to_come or count > segments.rows_per_piece()):
+    elif adds_floats and (rows_to_come or segments.whole is None):
         table = backend.zeros(segments.table_shape, term_dtype(dtype))
         shape = (count_slots(segments.size, count + rows_to_come), *rows.shape[1:])
         counts, slots = (backend.zeros((segments.size + extra,), INT64) for extra in (0, 1))
@@ -126,11 +124,11 @@ def reduce(
         table = backend.empty(segments.table_shape, dtype)
     cells = segments.rows(table)
     for cut, grouping in segments.pieces() if table.size else ():
+        part = rows if grouping is segments.whole else rows[cut]
         if adds_floats:
-            is_last = not rows_to_come and cut.stop == count
-            backend.sum_groups(cells, rows[cut], grouping, is_mean, carry, is_last)
+            backend.sum_groups(cells, part, grouping, is_mean, carry, not rows_to_come and cut.stop == count)
         else:
-            backend.fold_groups(reducer, cells, rows[cut], grouping, before is None and cut.start == 0)
+            backend.fold_groups(reducer, cells, part, grouping, before is None and cut.start == 0)
         del grouping  # before the next one is made
     if rows_to_come:
         return Unfinished(call.result(table), tuple(map(call.result, carry or ())))

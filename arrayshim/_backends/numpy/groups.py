@@ -16,7 +16,10 @@ _UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 
 
 def check_segment_ids(ids: np.ndarray, size: Optional[int]) -> Union[int, BadIndex]:
-    low, high = _bounds_of(ids)
+    # argmax starts faster than max, but would copy a strided array. As unsigned, a negative id is the highest.
+    low, high = 0, ids.item(ids.view(_UNSIGNED[ids.itemsize]).argmax()) if ids.flags.c_contiguous else -1
+    if high < 0:
+        low, high = int(ids.min()), int(ids.max())
     size = min(high + 1, 2**63 - 1) if size is None else size
     if low >= -1 and high < size:
         return size
@@ -27,15 +30,6 @@ def check_segment_ids(ids: np.ndarray, size: Optional[int]) -> Union[int, BadInd
     if high >= size >= 0:
         bad |= ids >= ids.dtype.type(size)
     return BadIndex(0, int(bad.argmax()))
-
-
-def _bounds_of(ids: np.ndarray) -> Tuple[int, int]:
-    """Return the lowest id, or 0 if that is lower, and the highest."""
-    if ids.flags.c_contiguous:  # argmax starts faster than max, but would copy any other
-        high = ids.item(ids.view(_UNSIGNED[ids.itemsize]).argmax())  # a negative one, if there is any
-        if high >= 0:
-            return 0, high
-    return min(int(ids.min()), 0), int(ids.max())
 
 
 def ordering_scratch() -> int:
