@@ -11,10 +11,11 @@ from arrayshim import ops
 from arrayshim._backends.numpy import norm_sums
 
 from .cases import assert_same_bits
+from .test_auto import near_ties
 
 RUN = 2**17
 DTYPES = ["float64", "float32", "float16", "complex128", "complex64", "int16", "longdouble"]
-EDGES = [1, 7, 8, 9, 127, 128, 129, 264, 1023, 1024, 1025, 5000]
+EDGES = [1, 7, 8, 9, 127, 128, 129, 256, 264, 288, 768, 1023, 1024, 1025, 5000]
 
 
 def in_turn(terms):
@@ -77,8 +78,13 @@ def test_vectors(host_place, dtype, p):
         check_rows(numbers(random, dtype, random.choice([1, 3, 37]), length), p)
 
 
+def test_every_length_of_a_piece(host_place):
+    x = numbers(np.random.RandomState(6), "float64", 1024)
+    assert [ops.norm(x[:n], 1) for n in range(1, 1025)] == [wide_norm(x[:n], 1) for n in range(1, 1025)]
+
+
 @pytest.mark.parametrize("threads", ["1", "3"])
-@pytest.mark.parametrize("dtype, length", [("float64", 3 * RUN + 1500), ("complex128", RUN + 1)])
+@pytest.mark.parametrize("dtype, length", [("float64", 4 * RUN + 1500), ("complex128", RUN + 1)])
 def test_vectors_of_several_runs(host_place, monkeypatch, dtype, length, threads):
     monkeypatch.setenv("ARRAYSHIM_NUM_THREADS", threads)
     check_rows(numbers(np.random.RandomState(0), dtype, 2, length), 2)
@@ -108,7 +114,7 @@ def test_squares_that_leave_the_range(host_place, scale):
 
 @pytest.mark.parametrize("p", [2, 1])
 @pytest.mark.parametrize("dtype", ["float64", "float32", "float16", "complex64"])
-@pytest.mark.parametrize("rows", [[3], [1, 20, 7], [*range(1, 20), 900], [5, 50_000, 30_000, 2]])
+@pytest.mark.parametrize("rows", [[3], [1, 20, 7], [*range(1, 20), 900], [5, 60_000, 20_000, 2]])
 def test_clipping(host_place, dtype, p, rows):
     random = np.random.RandomState(3)
     arrays = [numbers(random, dtype, count, 7) for count in rows]
@@ -120,6 +126,13 @@ def test_clipping(host_place, dtype, p, rows):
             parts = x.view(x.real.dtype)
             expected = (parts.astype(float) * (0.01 / total)).astype(parts.dtype).view(dtype)
             assert_same_bits(actual.astype(dtype), expected)
+
+
+@pytest.mark.parametrize("length", [30, 700, 9000])
+def test_float32_norms_near_a_tie(host_place, length):
+    x = near_ties(40, length)
+    check_rows(x, 2)
+    assert [ops.norm(row.reshape(10, -1).copy("F")) for row in x] == [by_definition(row, 2) for row in x]
 
 
 def test_a_numpy_that_adds_in_another_order_is_not_relied_on(host_place, monkeypatch):

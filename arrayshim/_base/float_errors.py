@@ -21,10 +21,11 @@ class Context:
 
 if hasattr(np, "seterrobj"):  # NumPy 1 keeps the state for each thread
     _IGNORE_ALL = 0
+    _BUFFER_SIZE = 8192  # the default. A smaller one would cut up reductions, and change the bits of a norm
 
     def _run_quietly(function: Callable[..., Result], *arguments: object) -> Result:
         before = np.geterrobj()
-        ours = [before[0], _IGNORE_ALL, None]
+        ours = [_BUFFER_SIZE, _IGNORE_ALL, None]
         try:
             np.seterrobj(ours)
             result = function(*arguments)

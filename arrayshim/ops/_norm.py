@@ -126,7 +126,9 @@ def _norm(call: Call, data: object, ord: object, axis: object, keepdims: object)
             value = _norm_of_nothing(x.shape, plan.ord, plan.axes)
             return call.result(backend.upload(np.full(shape, value, plan.dtype)))
     norms = plan.norms(backend, x)
-    return call.result(backend.reshape(norms, shape) if shape or norms.ndim else norms)
+    if shape or norms.ndim:
+        return call.result(backend.reshape(norms, shape))
+    return norms if call.gpu is None else call.result(norms)
 
 
 @planned

@@ -24,6 +24,8 @@ from .threads import parts_for
 
 _BAND = 1024  # columns, of which a thread takes a block of rows at a time
 _COLUMN_BYTES_AHEAD = 256
+_FEW_RUNS = 4 * RUN  # elements, which are not worth a second thread. The sums of so few runs are added in turn
+_FOUR_LANES = 4 * LANES
 _ROW_COST = 4  # of a root, in elements
 # For each dtype and order that the kernels take, the dtype in which they read it.
 _REALS = {
@@ -53,7 +55,7 @@ def whole_norm(x: np.ndarray, p: float, dtype: np.dtype) -> np.floating:
     vector = _as_reals(x.ravel(), p)
     if vector is None:
         return numpy_norm.whole_norm(x, p, dtype)
-    if len(vector) <= RUN:
+    if len(vector) < _FEW_RUNS:
         return dtype.type(_compiled_norm(vector.dtype)(vector, p == 2))
     return _row_norms(vector, 1, p == 2, dtype)[0]
 
@@ -79,11 +81,12 @@ def norms_at(addresses: np.ndarray, sizes: np.ndarray, dtype: np.dtype, of_squar
 
 
 def _as_reals(vector: np.ndarray, p: float) -> Optional[np.ndarray]:
-    """Return a contiguous vector as the numbers whose squares or magnitudes are added, or None if no kernel can."""
+    """Return a contiguous vector as the numbers whose squares or magnitudes are added, or None if no kernel can.
+
+    It may be unaligned, as the kernels read it only by ``load``.
+    """
     dtype = _REALS.get((vector.dtype, p))
-    if dtype is None or not vector.flags.aligned:
-        return None
-    return vector if dtype is vector.dtype else vector.view(dtype)
+    return vector if dtype is vector.dtype else None if dtype is None else vector.view(dtype)
 
 
 def _norms_from(add_up: Callable[[float], np.ndarray], dtype: np.dtype, of_squares: bool) -> np.ndarray:
@@ -97,7 +100,7 @@ def _norms_from(add_up: Callable[[float], np.ndarray], dtype: np.dtype, of_squar
 def _row_norms(x: np.ndarray, count: int, of_squares: bool, dtype: np.dtype) -> np.ndarray:
     """Return the norms of that many vectors, which ``x`` holds one after another."""
     length = len(x) // count
-    if length > RUN:
+    if length >= _FEW_RUNS:
         addresses = np.arange(count, dtype=np.int64) * (length * x.itemsize) + address_of(x)
         return norms_at(addresses, np.array([length] * count, np.int64), x.dtype, of_squares).astype(dtype)
     result = np.empty(count, dtype if dtype == FLOAT32 else FLOAT64)
@@ -136,7 +139,7 @@ def _block_starts(length: int) -> np.ndarray:
 
 @functools.lru_cache(maxsize=None)
 def _compiled_norm(dtype: np.dtype) -> Callable[[np.ndarray, bool], float]:
-    return compiled(_norm_of_run, (array_type(dtype, 1), numba.boolean))
+    return compiled(_norm_of_vector, (array_type(dtype, 1), numba.boolean))
 
 
 @intrinsic
@@ -160,24 +163,43 @@ def _terms(values: np.ndarray, x: np.ndarray, of_squares: bool, factor: float) -
 
 
 @inlined
+def _deal(block: np.ndarray, stop: int, of_squares: bool, factor: float) -> float:
+    lanes = filled(0, LANES)
+    for i in range(0, stop, LANES):
+        prefetch(address(block, i) + AHEAD, block, LANES)
+        lanes += _terms(load(block, i, LANES, np.float64), block, of_squares, factor)
+    return _sum_lanes(lanes)
+
+
+@inlined
 def _sum_block(block: np.ndarray, of_squares: bool, factor: float) -> float:
     total, whole = 0.0, len(block) & -LANES
-    if whole:
-        lanes = filled(0, LANES)
-        for i in range(0, whole, LANES):
-            prefetch(address(block, i) + AHEAD, block, LANES)
-            lanes += _terms(load(block, i, LANES, np.float64), block, of_squares, factor)
-        total = _sum_lanes(lanes)
+    if whole:  # LLVM would leave this choice inside the loop
+        total = _deal(block, whole, True, factor) if of_squares else _deal(block, whole, False, factor)
     for i in range(whole, len(block)):
         total += _sum_lanes(_terms(load(block, i, 1, np.float64), block, of_squares, factor))
     return total
 
 
 @inlined
-def _block_at(offset: int, length: int) -> Tuple[int, int]:
-    """Return the length of the block at that offset in a piece, and how many sums of halves it completes."""
+def _sum_four_blocks(x: np.ndarray, of_squares: bool, factor: float) -> float:
+    """Add blocks of one length side by side, so that no addition waits for the last."""
+    size = len(x) >> 2
+    a = b = c = d = filled(0, LANES)
+    for i in range(0, size, LANES):
+        prefetch(address(x, 4 * i) + AHEAD, x, _FOUR_LANES)
+        a += _terms(load(x, i, LANES, np.float64), x, of_squares, factor)
+        b += _terms(load(x, i + size, LANES, np.float64), x, of_squares, factor)
+        c += _terms(load(x, i + 2 * size, LANES, np.float64), x, of_squares, factor)
+        d += _terms(load(x, i + 3 * size, LANES, np.float64), x, of_squares, factor)
+    return (_sum_lanes(a) + _sum_lanes(b)) + (_sum_lanes(c) + _sum_lanes(d))
+
+
+@inlined
+def _blocks_at(offset: int, length: int) -> Tuple[int, int]:
+    """Return the length of the one or four blocks at that offset in a piece, and how many pairs of halves they end."""
     joins = 0
-    while length > BLOCK:
+    while length > BLOCK and not (2 * BLOCK < length <= 4 * BLOCK and length % _FOUR_LANES == 0):
         half = _first_half(length)
         if offset < half:
             length, joins = half, 0
@@ -187,34 +209,38 @@ def _block_at(offset: int, length: int) -> Tuple[int, int]:
 
 
 @helper
-def _sum_run(run: np.ndarray, of_squares: bool, factor: float) -> float:
-    total = 0.0
-    for first in range(0, len(run), PIECE):
-        offset, length = 0, min(PIECE, len(run) - first)
+def _sum_vector(vector: np.ndarray, of_squares: bool, factor: float) -> float:
+    """Return the sum of the terms of fewer than ``_FEW_RUNS`` elements."""
+    total = run = 0.0
+    for first in range(0, len(vector), PIECE):
+        if first % RUN == 0:
+            total, run = total + run, 0.0
+        offset, length = 0, min(PIECE, len(vector) - first)
         a = b = c = d = 0.0  # a stack of first halves, as deep as any piece needs
         while offset < length:
-            size, joins = _block_at(offset, length)
-            part = _sum_block(vector_at(address(run, first + offset), size, run.dtype), of_squares, factor)
+            size, joins = _blocks_at(offset, length)
+            x = vector_at(address(vector, first + offset), size, vector.dtype)
+            part = _sum_block(x, of_squares, factor) if size <= BLOCK else _sum_four_blocks(x, of_squares, factor)
             for _ in range(joins):
                 part, a, b, c = a + part, b, c, d
             a, b, c, d = part, a, b, c
             offset += size
-        total += a
-    return total
+        run += a
+    return total + run
 
 
 @inlined
-def _norm_from(total: float, run: np.ndarray, of_squares: bool) -> float:
-    """Return the norm of a run, given its sum. This is ``roots_in_range`` for one vector."""
-    if of_squares and run.itemsize == 8 and (total < FEWEST_SQUARES or total > MOST_SQUARES):
+def _norm_from(total: float, vector: np.ndarray, of_squares: bool) -> float:
+    """Return the norm of a vector, given its sum. This is ``roots_in_range`` for one vector."""
+    if of_squares and vector.itemsize == 8 and (total < FEWEST_SQUARES or total > MOST_SQUARES):
         factor = RESCALE if total < 1 else 1 / RESCALE
-        return math.sqrt(_sum_run(run, of_squares, factor)) / factor
+        return math.sqrt(_sum_vector(vector, of_squares, factor)) / factor
     return math.sqrt(total) if of_squares else total
 
 
-def _norm_of_run(run: np.ndarray, of_squares: bool) -> float:
-    own = vector_at(address(run, 0), len(run), run.dtype)  # of the type that the kernels pass on
-    return _norm_from(_sum_run(own, of_squares, 1.0), own, of_squares)
+def _norm_of_vector(vector: np.ndarray, of_squares: bool) -> float:
+    own = vector_at(address(vector, 0), len(vector), vector.dtype)  # of the type that the kernels pass on
+    return _norm_from(_sum_vector(own, of_squares, 1.0), own, of_squares)
 
 
 @Kernel
@@ -222,7 +248,7 @@ def _norms_of_rows(norms: np.ndarray, x: np.ndarray, length: int, of_squares: bo
     first, stop = share(len(norms), part, parts)
     for k in range(first, stop):
         row = vector_at(address(x, k * length), length, x.dtype)
-        total = _sum_block(row, of_squares, 1.0) if length <= BLOCK else _sum_run(row, of_squares, 1.0)
+        total = _sum_block(row, of_squares, 1.0) if length <= BLOCK else _sum_vector(row, of_squares, 1.0)
         norms[np.uint64(k)] = _norm_from(total, row, of_squares)
 
 
@@ -238,7 +264,7 @@ def _sum_runs_at(
         for offset in range(0, sizes[array], RUN):
             if first <= passed + offset < stop:
                 run = vector_at(addresses[array] + offset * like.itemsize, min(RUN, sizes[array] - offset), like.dtype)
-                runs[k] = _sum_run(run, of_squares, factor)
+                runs[k] = _sum_vector(run, of_squares, factor)
             k += 1
         passed += sizes[array]
 

@@ -11,9 +11,9 @@ from ..._base.dtypes import ELEMENTS, FLOAT64, real_dtype, total_dtype
 from ..._base.geometry import blocks, slowest_first
 from ..clipping import clipping_factors
 from ..interface import SMALLEST_SCALED_ORDER, Pack
-from ..norms import FEWEST_SQUARES, LANES, MOST_SQUARES, PIECE, RESCALE, moduli_may_leave_range, rescale_extreme_norms
+from ..norms import FEWEST_SQUARES, MOST_SQUARES, PIECE, RESCALE, moduli_may_leave_range, rescale_extreme_norms
 from .arrays import without_write_warning
-from .norm_sums import Flattened, Vectors, add_up, tiles
+from .norm_sums import SHORTEST_ROW, Flattened, Vectors, add_up, sum_piece, tiles
 from .scaling import in_double, unit_scaled
 
 if TYPE_CHECKING:
@@ -36,12 +36,17 @@ def norms(x: np.ndarray, p: float, dtype: np.dtype) -> np.ndarray:
     if inner == 1 or (outer > 1 and abs(x.strides[0]) < abs(x.strides[2])):  # as in Fortran order
         vectors, out = vectors.transpose(1, 0, 2), result.T
     are_columns = abs(vectors.strides[1]) < abs(vectors.strides[2])  # which are read together
-    for block in blocks(out.shape, BUDGET.tile_elements // (min(length, PIECE) if are_columns else length)):
+    at_once = 2 * BUDGET.tile_elements // PIECE if are_columns and length > PIECE else BUDGET.tile_elements // length
+    for block in blocks(out.shape, at_once):
         out[block] = _norms_to_round(vectors[block], p, dtype)
     return result
 
 
 def whole_norm(x: np.ndarray, p: float, dtype: np.dtype) -> np.floating:
+    if p == 2 and x.size <= PIECE and x.dtype.char in "fd":  # one piece, whose root is quicker in Python
+        squares = float(sum_piece(np.square(x.ravel().astype(FLOAT64))))
+        if FEWEST_SQUARES <= squares <= MOST_SQUARES:
+            return dtype.type(math.sqrt(squares))
     if x.size <= _SMALL:
         return dtype.type(_norms(x.ravel(), p))
     if x.ndim == 1 or x.flags.c_contiguous:
@@ -67,7 +72,7 @@ def whole_norms(arrays: Sequence[np.ndarray], p: float) -> np.ndarray:
 
 def joint_norm(each: np.ndarray, p: float) -> float:
     """Return the norm of several arrays, given their ``whole_norms``."""
-    return float(each[0] if len(each) == 1 else _norms(each, p))
+    return float(each[0] if len(each) == 1 else whole_norm(each, p, FLOAT64))
 
 
 def scale(arrays: Sequence[np.ndarray], factor: float) -> None:
@@ -113,7 +118,7 @@ def _range_of(dtype: np.dtype) -> Tuple[float, float, float]:
 
 def _norms_to_round(vectors: Vectors, p: float, dtype: np.dtype) -> np.ndarray:
     """Return what rounds to ``dtype`` as ``_norms`` does. Dot products are quicker, and settle nearly every float32."""
-    if p == 2 and dtype.itemsize < 8 and vectors.dtype.char in "efF" and vectors.shape[-1] >= LANES:
+    if p == 2 and dtype.itemsize < 8 and vectors.dtype.char in "efF" and vectors.shape[-1] >= SHORTEST_ROW:
         squares = add_up(vectors, _widened_parts, 1 + (vectors.dtype.kind == "c"), _dot_products)
         rounded = _rounded_if_certain(np.sqrt(squares), dtype)
         if rounded is not None:
@@ -150,7 +155,7 @@ def _norms(vectors: Vectors, p: float) -> np.ndarray:
 
 def _norms_of_magnitudes(vectors: Vectors, p: float, factor: float = 1.0) -> np.ndarray:
     def magnitudes(x: np.ndarray) -> np.ndarray:
-        return np.abs(_widened(x, factor))
+        return _apply(np.abs, _widened(x, factor), x)
 
     if p == 1:
         return add_up(vectors, magnitudes)
@@ -172,7 +177,15 @@ def _norms_of_magnitudes(vectors: Vectors, p: float, factor: float = 1.0) -> np.
 
 
 def _squares(x: np.ndarray, factor: float = 1.0) -> np.ndarray:
-    return np.square(_widened_parts(x, factor))
+    if x.dtype.char == "d" and factor == 1:
+        return np.square(x, order=_order_for(x))
+    return _apply(np.square, _widened_parts(x, factor), x)
+
+
+def _apply(function: np.ufunc, wide: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """Return a function of a widened tile, in place if that is a copy: with two, the allocator would return memory."""
+    is_copy = wide.itemsize > x.itemsize and wide.dtype.kind == "f"
+    return function(wide, wide) if is_copy else function(wide)
 
 
 def _widened_parts(x: np.ndarray, factor: float = 1.0) -> np.ndarray:
@@ -193,7 +206,7 @@ def _widened(x: np.ndarray, factor: float = 1.0) -> np.ndarray:
 def _order_for(x: np.ndarray) -> "Literal['C', 'F', 'K']":
     if x.ndim == 1 or x.size <= _SMALL // 8 or x.dtype.kind == "c":
         return "C"
-    if x.shape[-1] < LANES:  # a short inner loop is slow
+    if x.shape[-1] < SHORTEST_ROW:  # a short inner loop is slow
         return "F" if x.strides[-1] == x.itemsize else "K"
     are_many_columns = x.shape[-2] >= _FEWEST_COLUMNS and abs(x.strides[-2]) < abs(x.strides[-1])
     return "K" if are_many_columns and x.size > _SMALL else "C"

@@ -1,16 +1,18 @@
 """Adds the terms of norms in the order of ``_backends/norms.py``, a tile at a time, so that they stay in the cache."""
 
 import functools
-from typing import Callable, Iterator, Tuple, Union
+from typing import Callable, Iterator, List, Tuple, Union
 
 import numpy as np
 
 from ..._base.budget import BUDGET
+from ..._base.dtypes import real_dtype, total_dtype
 from ..norms import BLOCK, LANES, PIECE, RUN, first_half
 
 Step = Callable[[np.ndarray], np.ndarray]
 
-_FEW_TERMS = 256  # for which one call of NumPy beats a call for each term of a short vector
+SHORTEST_ROW = 24  # along which NumPy is quick to reduce
+_FEW_TERMS = 512  # for which one call of NumPy beats a call for each term of a short vector
 
 
 class Flattened:
@@ -51,7 +53,9 @@ def tiles(vectors: Vectors, start: int, stop: int) -> Iterator[np.ndarray]:
 
 def sum_piece(terms: np.ndarray) -> np.ndarray:
     """Return the sums along the last axis, which has up to ``PIECE`` terms."""
-    is_along_memory = terms.strides[-1] == terms.itemsize and (terms.shape[-1] >= LANES or terms.size <= _FEW_TERMS)
+    is_along_memory = terms.strides[-1] == terms.itemsize and (
+        terms.shape[-1] >= SHORTEST_ROW or terms.size <= _FEW_TERMS
+    )
     return np.add.reduce(terms, -1) if is_along_memory and _NUMPY_HAS_OUR_ORDER else _sum_step_by_step(terms)
 
 
@@ -60,17 +64,23 @@ def add_up(vectors: Vectors, terms_of: Step, terms_each: int = 1, sum_piece: Ste
     length, run = vectors.shape[-1], RUN // terms_each
     if length * terms_each <= PIECE:
         return sum_piece(terms_of(vectors[..., :]))
-    runs = []
-    for start in range(0, length, run):
-        pieces = []
-        for terms in map(terms_of, tiles(vectors, start, min(start + run, length))):
-            whole = terms.shape[-1] // PIECE * PIECE
-            if whole:
-                pieces.append(sum_piece(terms[..., :whole].reshape(terms.shape[:-1] + (-1, PIECE))))
-            if whole < terms.shape[-1]:
-                pieces.append(sum_piece(terms[..., None, whole:]))
-        runs.append(sum_runs(pieces[0] if len(pieces) == 1 else np.concatenate(pieces, -1)))
-    return runs[0][..., 0][()] if len(runs) == 1 else join_runs(np.concatenate(runs, -1))
+
+    def sum_pieces(tile: np.ndarray) -> List[np.ndarray]:
+        terms = terms_of(tile)
+        whole = terms.shape[-1] // PIECE * PIECE
+        sums = [sum_piece(terms[..., :whole].reshape(terms.shape[:-1] + (-1, PIECE)))] if whole else []
+        return sums if whole == terms.shape[-1] else [*sums, sum_piece(terms[..., None, whole:])]
+
+    def sum_run(start: int) -> np.ndarray:
+        pieces = [sums for tile in tiles(vectors, start, min(start + run, length)) for sums in sum_pieces(tile)]
+        return sum_runs(pieces[0] if len(pieces) == 1 else np.concatenate(pieces, -1))[..., 0][()]
+
+    if length <= run:
+        return sum_run(0)
+    runs = np.empty((*vectors.shape[:-1], -(-length // run)), real_dtype(total_dtype(vectors.dtype)))
+    for at in range(runs.shape[-1]):
+        runs[..., at] = sum_run(at * run)
+    return join_runs(runs)
 
 
 def sum_runs(pieces: np.ndarray) -> np.ndarray:
@@ -82,6 +92,7 @@ def sum_runs(pieces: np.ndarray) -> np.ndarray:
 
 
 def join_runs(runs: np.ndarray) -> np.ndarray:
+    """Return the sums along the last axis, given those of the runs."""
     return add_up(runs, np.asarray)
 
 
