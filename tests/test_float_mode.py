@@ -81,7 +81,7 @@ def test_the_host_backends_agree_in_any_mode(needs, mode):
     def results(backend):
         every = calls(rows=60)
         with arrayshim.use_backend(backend), in_mode(mode):
-            return outcomes({op: every[op] for op in every if "eig" not in op and op != "clip_grad_norm"})
+            return outcomes({op: every[op] for op in every if "eig" not in op})
 
     assert differing(results("numba"), results("numpy")) == []
 
