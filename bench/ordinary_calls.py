@@ -94,10 +94,7 @@ def takes(size: int) -> Iterator[Pair]:
 def norms(size: int) -> Iterator[Pair]:
     def pair(name: str, x: np.ndarray, ord: Any = None, axis: Any = None) -> Pair:
         calls = (partial(norm, x, ord, axis) for norm in (ops.norm, np.linalg.norm))
-        is_of_vectors = np.ndim(x) == 1 or isinstance(axis, int)
-        is_exact = ord in (0, math.inf, -math.inf) and not np.iscomplexobj(x)
-        has_same_bits = ord is None or (is_of_vectors and (ord == 1 or is_exact))
-        return Pair(f"norm {name}, ord {ord}, axis {axis}", *calls, ord is None, has_same_bits)
+        return Pair(f"norm {name}, ord {ord}, axis {axis}", *calls, ord is None)
 
     for shape in row_shapes(size):
         for name, x in arrays(shape, NUMBERS):
