@@ -18,7 +18,7 @@ FLOAT_ADDS = "scatter_add and (float32 or float64)"  # each other dtype would be
 SOFTMAX = "segment_softmax and (float32 or float64) and not backprop"
 TESTS = [
     f"tests/test_{name}.py"
-    for name in ("conformance", "thresholds", "gpu_paths", "sums", "long_stacks", "numba_kernels")
+    for name in ("conformance", "thresholds", "gpu_paths", "sums", "long_stacks", "numba_kernels", "plans")
 ]
 SORTS, BAD_INDEX = "scatter_add_of_each_size", "first_bad_index"
 # What the break does; the tests to run; the file; the text, and what replaces its first occurrence.
@@ -36,6 +36,7 @@ MUTANTS = {
         ("do not rescale a norm", "norm", "numpy/norm.py", "if np.count_nonzero(is_outside):", "if False:"),
         ("drop the sign rule", "eigh", "numpy/eigh.py", "_with_agreed_signs(v).astype", "v.astype"),
         ("leave a lane's zero its sign", "long_stack", "solver.py", "turn + 0)", "turn)"),
+        ("give 1.0 the plan for 1", "nearly_like_it and segment_sum", "../_core/plans.py", "typed=True", "typed=False"),
         ("let id -2 pass", "rejects and group", "numpy/groups.py", "low >= -1 and high", "low >= -2 and high"),
         ("let a later block's tie win", "large_groups", "numpy/groups.py", "~(found <= known)", "~(found < known)"),
         ("shorten the exponential's series", SOFTMAX, "exponential.py", "_taylor(12)", "_taylor(9)"),
