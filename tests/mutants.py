@@ -18,7 +18,16 @@ FLOAT_ADDS = "scatter_add and (float32 or float64)"  # each other dtype would be
 SOFTMAX = "segment_softmax and (float32 or float64) and not backprop"
 TESTS = [
     f"tests/test_{name}.py"
-    for name in ("conformance", "thresholds", "gpu_paths", "sums", "long_stacks", "numba_kernels", "plans")
+    for name in (
+        "conformance",
+        "thresholds",
+        "gpu_paths",
+        "sums",
+        "long_stacks",
+        "numba_kernels",
+        "norm_order",
+        "plans",
+    )
 ]
 SORTS, BAD_INDEX = "scatter_add_of_each_size", "first_bad_index"
 # What the break does; the tests to run; the file; the text, and what replaces its first occurrence.
@@ -34,6 +43,7 @@ MUTANTS = {
          "places.searchsorted(firsts + lengths) - 1"),
         ("pick either zero", "scatter_max", "numpy/scatter.py", "count_nonzero(values == 0)", "count_nonzero(0)"),
         ("do not rescale a norm", "norm", "numpy/norm.py", "if np.count_nonzero(is_outside):", "if False:"),
+        ("round a norm that is near a tie", "near_a_tie", "numpy/norm.py", "np.count_nonzero(low < high)", "False"),
         ("drop the sign rule", "eigh", "numpy/eigh.py", "_with_agreed_signs(v).astype", "v.astype"),
         ("leave a lane's zero its sign", "long_stack", "solver.py", "turn + 0)", "turn)"),
         ("give 1.0 the plan for 1", "nearly_like_it and segment_sum", "../_core/plans.py", "typed=True", "typed=False"),
@@ -55,6 +65,8 @@ MUTANTS = {
         ("miss a long segment's end", "reduce_max", "numba/down_columns.py", "return min(i, last) + lane",
          "return i + lane"),
         ("close no block", "long_sums and float32", "numba/sums.py", "(SUM_BLOCK - 1) == 0", "(SUM_BLOCK - 1) < 0"),
+        ("add a norm's blocks in turn", "every_length", "numba/norm.py", "(_sum_lanes(c) + _sum_lanes(d))",
+         "_sum_lanes(c) + _sum_lanes(d)"),
         ("stop QL early", "eigh and float64", "solver.py", "2.0**-53", "2.0**-33"),
         ("let the last extreme win", "large_groups", "numba/groups.py", "value >= known", "value > known"),
         ("leave padding unset", "thread_count", "numba/softmax.py", "filled(-np.inf, count)", "filled(0.0, count)"),

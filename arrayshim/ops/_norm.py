@@ -15,7 +15,7 @@ from .._base.geometry import Shape, product
 from .._base.sizes import IN_PARTS, MOST_ELEMENTS, check_broadcast_size, check_size
 from .._core.call import Call
 from .._core.dispatch import numba_refusal
-from .._core.plans import Form, form_of, option_of, planned
+from .._core.plans import Form, form_of, layout_of, option_of, planned
 from .._core.records import Arguments, Limit, Traits, op
 from .._interop.kinds import is_lazy
 from .._interop.lazy import checked_sample, lazy_norm
@@ -114,9 +114,10 @@ class _Plan(NamedTuple):
 
 def _norm(call: Call, data: object, ord: object, axis: object, keepdims: object) -> interface.Array:
     x = call.view("x", data)
-    plan = _plan(
-        form_of(x), ord if ord is None else option_of(ord), axis if axis is None else option_of(axis), bool(keepdims)
-    )
+    if axis is None:  # no extent matters
+        plan = _plan(layout_of(x), ord if ord is None else option_of(ord), None, bool(keepdims))
+    else:
+        plan = _plan(form_of(x), option_of(ord), option_of(axis), bool(keepdims))
     backend = call.backend(plan.refusal)
     shape = x.shape[:1] + plan.shape if plan.keeps_rows else plan.shape
     if not 0 < x.size <= MOST_ELEMENTS:
@@ -139,10 +140,10 @@ def _plan(x: Form, ord: Order, axis: Axis, keepdims: bool) -> _Plan:
     _check_order(ord, len(axes))
     dtype, keeps_rows = real_dtype(inexact_dtype(x.dtype)), x.ndim > 0 and 0 not in axes
     extents = [
-        (1 if at in axes else n) for at, n in enumerate((1, *x.row_shape)[: x.ndim]) if keepdims or at not in axes
+        1 if at in axes else x.row_shape[at - 1] for at in range(keeps_rows, x.ndim) if keepdims or at not in axes
     ]
     refusal = numba_refusal("norm", x, ord=ord, axis=axis)
-    return _Plan(ord, axes, dtype, refusal, keeps_rows, tuple(extents[keeps_rows:]), _method(x, ord, axes, dtype))
+    return _Plan(ord, axes, dtype, refusal, keeps_rows, tuple(extents), _method(x, ord, axes, dtype))
 
 
 def _method(form: Form, ord: Order, axes: List[int], dtype: np.dtype) -> Norms:

@@ -50,14 +50,14 @@ def norms(x: np.ndarray, p: float, dtype: np.dtype) -> np.ndarray:
 
 
 def whole_norm(x: np.ndarray, p: float, dtype: np.dtype) -> np.floating:
-    if x.size > PIECE and not x.flags.c_contiguous:
+    size = x.size
+    if size > PIECE and not x.flags.c_contiguous:
         return numpy_norm.norm_of_scattered(whole_norm, x, p, dtype)
+    norm_of = _compiled_norm(x.dtype, p) if size < _FEW_RUNS // 2 else None  # a complex number counts twice
+    if norm_of is not None:
+        return dtype.type(norm_of(x.ravel(), p == 2))
     vector = _as_reals(x.ravel(), p)
-    if vector is None:
-        return numpy_norm.whole_norm(x, p, dtype)
-    if len(vector) < _FEW_RUNS:
-        return dtype.type(_compiled_norm(vector.dtype)(vector, p == 2))
-    return _row_norms(vector, 1, p == 2, dtype)[0]
+    return numpy_norm.whole_norm(x, p, dtype) if vector is None else _row_norms(vector, 1, p == 2, dtype)[0]
 
 
 def whole_norms(arrays: Sequence[np.ndarray], p: float) -> np.ndarray:
@@ -137,9 +137,14 @@ def _block_starts(length: int) -> np.ndarray:
     return segment_starts(np.array([BLOCK] * (whole * PIECE // BLOCK) + last, np.int64))
 
 
-@functools.lru_cache(maxsize=None)
-def _compiled_norm(dtype: np.dtype) -> Callable[[np.ndarray, bool], float]:
-    return compiled(_norm_of_vector, (array_type(dtype, 1), numba.boolean))
+@functools.lru_cache(maxsize=256)
+def _compiled_norm(dtype: np.dtype, p: float) -> Optional[Callable[[np.ndarray, bool], float]]:
+    """Return the function for one contiguous vector on one thread, if ``_as_reals`` takes such a vector."""
+    real = _REALS.get((dtype, p))
+    if real is None:
+        return None
+    norm_of = compiled(_norm_of_vector, (array_type(real, 1), numba.boolean))
+    return norm_of if real == dtype else lambda x, of_squares: norm_of(x.view(real), of_squares)
 
 
 @intrinsic
