@@ -102,7 +102,8 @@ class Kernel:
         """Run all the parts, and return the sum of their results. None counts as 0."""
         arguments = (*outputs, *inputs)
         try:
-            key = compute_fingerprint(arguments)  # of the types, as Numba's own dispatcher takes it
+            # Of the types, as Numba's dispatcher takes them. One by one, as old Numba garbles a long tuple's.
+            key = tuple(map(compute_fingerprint, arguments))
         except NotImplementedError:  # for a dtype that Numba lacks
             key = tuple(
                 [(x.dtype, x.ndim, x.flags.c_contiguous) if isinstance(x, np.ndarray) else type(x) for x in arguments]
