@@ -74,6 +74,8 @@ def check_rows(x, p):
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_vectors(host_place, dtype, p):
     random = np.random.RandomState(p)
+    for length in (3, 8, 19):  # NumPy takes many short vectors a position at a time
+        check_rows(numbers(random, dtype, 700, length), p)
     for length in EDGES + random.randint(1, 2100, 6).tolist():
         check_rows(numbers(random, dtype, random.choice([1, 3, 37]), length), p)
 

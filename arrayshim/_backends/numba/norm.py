@@ -51,7 +51,7 @@ def norms(x: np.ndarray, p: float, dtype: np.dtype) -> np.ndarray:
 
 def whole_norm(x: np.ndarray, p: float, dtype: np.dtype) -> np.floating:
     size = x.size
-    if size > PIECE and not x.flags.c_contiguous:
+    if size > 4 * PIECE and not x.flags.c_contiguous:
         return numpy_norm.norm_of_scattered(whole_norm, x, p, dtype)
     norm_of = _compiled_norm(x.dtype, p) if size < _FEW_RUNS // 2 else None  # a complex number counts twice
     if norm_of is not None:

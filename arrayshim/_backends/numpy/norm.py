@@ -11,9 +11,18 @@ from ..._base.dtypes import ELEMENTS, FLOAT64, real_dtype, total_dtype
 from ..._base.geometry import blocks, slowest_first
 from ..clipping import clipping_factors
 from ..interface import SMALLEST_SCALED_ORDER, Pack
-from ..norms import FEWEST_SQUARES, MOST_SQUARES, PIECE, RESCALE, moduli_may_leave_range, rescale_extreme_norms
+from ..norms import (
+    BLOCK,
+    FEWEST_SQUARES,
+    LANES,
+    MOST_SQUARES,
+    PIECE,
+    RESCALE,
+    moduli_may_leave_range,
+    rescale_extreme_norms,
+)
 from .arrays import without_write_warning
-from .norm_sums import SHORTEST_ROW, Flattened, Vectors, add_up, sum_piece, tiles
+from .norm_sums import Flattened, Vectors, add_up, are_many_and_short, sum_piece, tiles
 from .scaling import in_double, unit_scaled
 
 if TYPE_CHECKING:
@@ -36,7 +45,11 @@ def norms(x: np.ndarray, p: float, dtype: np.dtype) -> np.ndarray:
     if inner == 1 or (outer > 1 and abs(x.strides[0]) < abs(x.strides[2])):  # as in Fortran order
         vectors, out = vectors.transpose(1, 0, 2), result.T
     are_columns = abs(vectors.strides[1]) < abs(vectors.strides[2])  # which are read together
-    at_once = 2 * BUDGET.tile_elements // PIECE if are_columns and length > PIECE else BUDGET.tile_elements // length
+    at_once = (
+        2 * BUDGET.tile_elements // min(length, PIECE)
+        if are_columns and length > BLOCK
+        else BUDGET.tile_elements // length
+    )
     for block in blocks(out.shape, at_once):
         out[block] = _norms_to_round(vectors[block], p, dtype)
     return result
@@ -45,7 +58,7 @@ def norms(x: np.ndarray, p: float, dtype: np.dtype) -> np.ndarray:
 def whole_norm(x: np.ndarray, p: float, dtype: np.dtype) -> np.floating:
     if p == 2 and x.size <= PIECE and x.dtype.char in "fd":  # one piece, whose root is quicker in Python
         squares = float(sum_piece(np.square(x.ravel().astype(FLOAT64))))
-        if FEWEST_SQUARES <= squares <= MOST_SQUARES:
+        if FEWEST_SQUARES <= squares <= MOST_SQUARES or not np.count_nonzero(x):
             return dtype.type(math.sqrt(squares))
     if x.size <= _SMALL:
         return dtype.type(_norms(x.ravel(), p))
@@ -57,12 +70,14 @@ def whole_norm(x: np.ndarray, p: float, dtype: np.dtype) -> np.floating:
 def norm_of_scattered(whole_norm: WholeNorm, x: np.ndarray, p: float, dtype: np.dtype) -> np.floating:
     """Do ``whole_norm`` of an array that is not in C order. It is read in its own order if that changes no bit."""
     in_memory = x.transpose(slowest_first(x, range(x.ndim)))
-    if in_memory.flags.c_contiguous and (p == 0 or math.isinf(p)):
-        return whole_norm(in_memory, p, dtype)
-    if in_memory.flags.c_contiguous and p in (1, 2) and dtype.itemsize < 8:
+    if p == 0 or math.isinf(p):
+        x = in_memory
+    elif in_memory.flags.c_contiguous and p in (1, 2) and dtype.itemsize < 8:
         rounded = _rounded_if_certain(np.asarray(whole_norm(in_memory, p, FLOAT64)), dtype)
         if rounded is not None:
             return dtype.type(rounded)
+    if x.nbytes <= BUDGET.tile_bytes or x.flags.c_contiguous:
+        return whole_norm(x.ravel(), p, dtype)
     return dtype.type(_norms_to_round(Flattened(x), p, dtype))
 
 
@@ -118,7 +133,7 @@ def _range_of(dtype: np.dtype) -> Tuple[float, float, float]:
 
 def _norms_to_round(vectors: Vectors, p: float, dtype: np.dtype) -> np.ndarray:
     """Return what rounds to ``dtype`` as ``_norms`` does. Dot products are quicker, and settle nearly every float32."""
-    if p == 2 and dtype.itemsize < 8 and vectors.dtype.char in "efF" and vectors.shape[-1] >= SHORTEST_ROW:
+    if p == 2 and dtype.itemsize < 8 and vectors.dtype.char in "efF" and vectors.shape[-1] >= LANES:
         squares = add_up(vectors, _widened_parts, 1 + (vectors.dtype.kind == "c"), _dot_products)
         rounded = _rounded_if_certain(np.sqrt(squares), dtype)
         if rounded is not None:
@@ -190,23 +205,25 @@ def _apply(function: np.ufunc, wide: np.ndarray, x: np.ndarray) -> np.ndarray:
 
 def _widened_parts(x: np.ndarray, factor: float = 1.0) -> np.ndarray:
     """Return ``_widened``, with two real numbers for each complex one."""
-    wide = _widened(x, factor)
-    return wide.view(real_dtype(wide.dtype)) if wide.dtype.kind == "c" else wide
+    if x.dtype.kind != "c" and factor == 1:
+        return _widened(x)
+    wide = x.astype(total_dtype(x.dtype), "C", copy=factor != 1)
+    parts = wide.view(real_dtype(wide.dtype))
+    return parts if factor == 1 else np.multiply(parts, factor, parts)
 
 
 def _widened(x: np.ndarray, factor: float = 1.0) -> np.ndarray:
     """Return a tile times a factor, in ``total_dtype`` and in a layout that is quick to reduce. It may be the tile."""
-    wide = x.astype(ELEMENTS[x.dtype.num].total, _order_for(x), copy=factor != 1)
+    total = ELEMENTS[x.dtype.num].total
     if factor != 1:
-        parts = wide.view(real_dtype(wide.dtype))
-        parts *= factor
-    return wide
+        return _widened_parts(x, factor).view(total)
+    return x.astype(total, _order_for(x), copy=x.dtype.kind == "c")  # a modulus may depend on the strides
 
 
 def _order_for(x: np.ndarray) -> "Literal['C', 'F', 'K']":
-    if x.ndim == 1 or x.size <= _SMALL // 8 or x.dtype.kind == "c":
+    if x.ndim == 1:
         return "C"
-    if x.shape[-1] < SHORTEST_ROW:  # a short inner loop is slow
-        return "F" if x.strides[-1] == x.itemsize else "K"
-    are_many_columns = x.shape[-2] >= _FEWEST_COLUMNS and abs(x.strides[-2]) < abs(x.strides[-1])
-    return "K" if are_many_columns and x.size > _SMALL else "C"
+    are_columns = abs(x.strides[-2]) < abs(x.strides[-1])
+    if are_many_and_short(x):
+        return "K" if are_columns else "F"
+    return "K" if are_columns and x.shape[-2] >= _FEWEST_COLUMNS and x.size > _SMALL else "C"

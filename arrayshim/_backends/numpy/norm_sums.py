@@ -11,8 +11,8 @@ from ..norms import BLOCK, LANES, PIECE, RUN, first_half
 
 Step = Callable[[np.ndarray], np.ndarray]
 
-SHORTEST_ROW = 24  # along which NumPy is quick to reduce
-_FEW_TERMS = 512  # for which one call of NumPy beats a call for each term of a short vector
+_SHORTEST_ROW = 24  # along which NumPy is quick to reduce
+_ROWS_PER_CALL = 32  # that it reduces in the time that one call takes
 
 
 class Flattened:
@@ -51,11 +51,15 @@ def tiles(vectors: Vectors, start: int, stop: int) -> Iterator[np.ndarray]:
     return (vectors[..., first : min(first + step, stop)] for first in range(start, stop, step))
 
 
+def are_many_and_short(x: np.ndarray) -> bool:
+    """Return whether a call for each position of the last axis beats one call that reduces it."""
+    length = x.shape[-1]
+    return length < _SHORTEST_ROW and x.size > _ROWS_PER_CALL * length * length
+
+
 def sum_piece(terms: np.ndarray) -> np.ndarray:
     """Return the sums along the last axis, which has up to ``PIECE`` terms."""
-    is_along_memory = terms.strides[-1] == terms.itemsize and (
-        terms.shape[-1] >= SHORTEST_ROW or terms.size <= _FEW_TERMS
-    )
+    is_along_memory = terms.strides[-1] == terms.itemsize and (terms.ndim == 1 or not are_many_and_short(terms))
     return np.add.reduce(terms, -1) if is_along_memory and _NUMPY_HAS_OUR_ORDER else _sum_step_by_step(terms)
 
 
