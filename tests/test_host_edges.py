@@ -209,3 +209,8 @@ def test_a_short_script_of_small_calls_never_imports_numba():
         print("numba" in sys.modules)
     """
     assert output_of(code) == "False"
+
+
+def test_an_empty_mask_must_fit_the_table(place):
+    with pytest.raises(IndexError, match=r"a mask of shape \(0,\)"):
+        ops.scatter_add(place.put(np.zeros(7)), np.zeros(0, bool), 1.0)

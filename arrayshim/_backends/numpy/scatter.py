@@ -92,6 +92,8 @@ def scatter_few_cells(reducer: Reducer, table: np.ndarray, items: Sequence[Any],
             cells = cells // extent * len(range(extent)[item])
         elif not (len(items) == 1 and type(item) is np.ndarray and item.dtype.kind == "b" and item.ndim):
             return False
+        elif item.shape != table.shape[: item.ndim]:  # NumPy would let an empty mask pass
+            return False
     if not 0 < cells <= BUDGET.few_cells or values.size > cells or reducer.widens(table.dtype):
         return False
     key = tuple(items)
