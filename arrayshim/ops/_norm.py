@@ -8,6 +8,7 @@ from typing import Callable, List, NamedTuple, Optional, Tuple, Union, cast
 import numpy as np
 
 from .._backends import interface
+from .._backends.gpu.view import View
 from .._backends.interface import Backend
 from .._backends.limits import OTHER_ORDERS, SVD_NORMS
 from .._base.dtypes import inexact_dtype, real_dtype
@@ -128,7 +129,7 @@ def _norm(call: Call, data: object, ord: object, axis: object, keepdims: object)
             return call.result(backend.upload(np.full(shape, value, plan.dtype)))
     norms = plan.norms(backend, x)
     if shape or norms.ndim:
-        return call.result(backend.reshape(norms, shape))
+        return call.result(_reshaped(norms, shape))
     return norms if call.gpu is None else call.result(norms)
 
 
@@ -161,10 +162,15 @@ def _method(form: Form, ord: Order, axes: List[int], dtype: np.dtype) -> Norms:
 
         def norms_of_contiguous(backend: Backend[interface.Array], x: interface.Array) -> interface.Array:
             outer = x.size // (length * inner) if first else 1
-            return backend.norms(backend.reshape(x, (outer, x.size // (outer * inner), inner)), p, dtype)
+            return backend.norms(_reshaped(x, (outer, x.size // (outer * inner), inner)), p, dtype)
 
         return norms_of_contiguous
     return functools.partial(vector_norms, axes=axes, p=p, dtype=dtype)
+
+
+def _reshaped(x: interface.Array, shape: Shape) -> interface.Array:
+    """Return a contiguous array in another shape, with no look at its strides."""
+    return x.with_shape(shape) if type(x) is View else x.reshape(shape)
 
 
 def _vector_order(ord: Order) -> float:
