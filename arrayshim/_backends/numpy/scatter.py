@@ -90,9 +90,7 @@ def scatter_few_cells(reducer: Reducer, table: np.ndarray, items: Sequence[Any],
             cells //= extent
         elif type(item) is slice:
             cells = cells // extent * len(range(extent)[item])
-        elif not (len(items) == 1 and type(item) is np.ndarray and item.dtype.kind == "b" and item.ndim):
-            return False
-        elif item.shape != table.shape[: item.ndim]:  # NumPy would let an empty mask pass
+        elif len(items) > 1 or not _is_mask_of(table, item):
             return False
     if not 0 < cells <= BUDGET.few_cells or values.size > cells or reducer.widens(table.dtype):
         return False
@@ -110,6 +108,11 @@ def scatter_few_cells(reducer: Reducer, table: np.ndarray, items: Sequence[Any],
         key = (key[0].astype(np.intp) % len(table),)  # NumPy 1.25.0 misplaces a negative index into a vector
     reducer.ufunc.at(table, key, terms)
     return True
+
+
+def _is_mask_of(table: np.ndarray, item: object) -> bool:
+    """Return whether it masks the table's leading axes. NumPy would let an empty mask of any shape pass."""
+    return type(item) is np.ndarray and item.dtype.kind == "b" and () != item.shape == table.shape[: item.ndim]
 
 
 def needs_no_sort(values: np.ndarray) -> bool:
