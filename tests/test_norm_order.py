@@ -104,6 +104,14 @@ def test_several_axes(host_place, dtype, shape):
         assert_same_bits(ops.norm(given, None, (2, 0)), matrices)
 
 
+@pytest.mark.parametrize("scale", [1, 1e-200, 1e200])
+@pytest.mark.parametrize("shape", [(3, RUN + 5), (RUN // 2 + 1, 11), (67, 61, 3, 23)])
+def test_runs_that_begin_within_a_row(host_place, shape, scale):
+    x = numbers(np.random.RandomState(4), "float64", *shape) * scale
+    for given in (x.copy("F"), np.moveaxis(np.moveaxis(x, 1, -1).copy(), -1, 1)):  # the second has its channels last
+        assert_same_bits(ops.norm(given), ops.norm(x))
+
+
 @pytest.mark.parametrize("scale", [1e-200, 1e200, 0])
 def test_squares_that_leave_the_range(host_place, scale):
     factor = math.ldexp(1, 600 if scale < 1 else -600)

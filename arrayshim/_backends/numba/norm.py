@@ -1,4 +1,4 @@
-"""Norms of order 1 and 2 of contiguous memory, in the order of ``_backends/norms.py``. NumPy takes all the rest."""
+"""Norms of order 1 and 2, in the order of ``_backends/norms.py``. NumPy takes all the rest."""
 
 import functools
 import math
@@ -11,7 +11,7 @@ from numba.core.base import BaseContext
 from numba.extending import intrinsic
 
 from ..._base.dtypes import ELEMENTS, FLOAT32, FLOAT64, NATIVE_NUMBERS, real_dtype
-from ..._base.geometry import address_of
+from ..._base.geometry import address_of, merged_axes
 from ..interface import segment_starts
 from ..norms import BLOCK, FEWEST_SQUARES, LANES, MOST_SQUARES, PIECE, RESCALE, RUN, first_half, join_blocks
 from ..numpy import norm as numpy_norm
@@ -26,6 +26,7 @@ _BAND = 1024  # columns, of which a thread takes a block of rows at a time
 _COLUMN_BYTES_AHEAD = 256
 _FEW_RUNS = 4 * RUN  # elements, which are not worth a second thread. The sums of so few runs are added in turn
 _FOUR_LANES = 4 * LANES
+_STRIP = 8  # columns that are gathered side by side. More may fight over one set of the cache
 _ROW_COST = 4  # of a root, in elements
 # For each dtype and order that the kernels take, the dtype in which they read it.
 _REALS = {
@@ -52,7 +53,7 @@ def norms(x: np.ndarray, p: float, dtype: np.dtype) -> np.ndarray:
 def whole_norm(x: np.ndarray, p: float, dtype: np.dtype) -> np.floating:
     size = x.size
     if size > 4 * PIECE and not x.flags.c_contiguous:
-        return numpy_norm.norm_of_scattered(whole_norm, x, p, dtype)
+        return _norm_of_scattered(x, p, dtype)
     norm_of = _compiled_norm(x.dtype, p) if size < _FEW_RUNS // 2 else None  # a complex number counts twice
     if norm_of is not None:
         return dtype.type(norm_of(x.ravel(), p == 2))
@@ -78,6 +79,23 @@ def norms_at(addresses: np.ndarray, sizes: np.ndarray, dtype: np.dtype, of_squar
         return sums
 
     return _norms_from(add_up, dtype, of_squares)
+
+
+def _norm_of_scattered(x: np.ndarray, p: float, dtype: np.dtype) -> np.floating:
+    """Do ``whole_norm`` of an array that is not in C order."""
+    is_compiled = x.size >= RUN and x.dtype in (FLOAT32, FLOAT64) and x.flags.aligned and p in (1, 2)
+    extents = [extent for extent, _ in reversed(merged_axes(x.shape, x.strides))] if is_compiled else []
+    # A float32 result seldom needs C order for its bits. A broadcast array may be too long to go without a signal.
+    if not 0 < len(extents) <= 3 or (dtype == FLOAT32 and x.flags.f_contiguous) or 0 in x.strides:
+        return numpy_norm.norm_of_scattered(whole_norm, x, p, dtype)
+    stack, runs = x.reshape([1] * (3 - len(extents)) + extents), np.empty(-(-x.size // RUN))
+    buffers = np.empty((min(parts_for(x.size, 1), len(runs)), RUN), x.dtype)
+
+    def add_up(factor: float) -> np.ndarray:
+        _gather_and_sum_runs(len(buffers), [runs, buffers], stack, p == 2, factor)
+        return np.array([join_runs(runs)])
+
+    return dtype.type(_norms_from(add_up, x.dtype, p == 2)[0])
 
 
 def _as_reals(vector: np.ndarray, p: float) -> Optional[np.ndarray]:
@@ -272,6 +290,39 @@ def _sum_runs_at(
                 runs[k] = _sum_vector(run, of_squares, factor)
             k += 1
         passed += sizes[array]
+
+
+@inlined
+def _gather(vector: np.ndarray, tile: np.ndarray) -> None:
+    """Copy a matrix to the start of a vector in C order. Each step also fetches a line of the next strip."""
+    rows, width = tile.shape
+    whole = width & -_STRIP
+    for left in range(0, whole, _STRIP):
+        for row in range(rows):
+            prefetch(address(tile, (row & -_STRIP, left + _STRIP + (row & (_STRIP - 1)))), tile, 1)
+            for column in range(_STRIP):
+                vector[np.uint64(row * width + left + column)] = tile[np.uint64(row), np.uint64(left + column)]
+    for column in range(whole, width):
+        for row in range(rows):
+            vector[np.uint64(row * width + column)] = tile[np.uint64(row), np.uint64(column)]
+
+
+@Kernel
+def _gather_and_sum_runs(
+    runs: np.ndarray, buffers: np.ndarray, stack: np.ndarray, of_squares: bool, factor: float, part: int, parts: int
+) -> None:
+    """Fill in the sums of this part's runs, each of which is first copied to its buffer in C order."""
+    _, rows, width = stack.shape
+    first, stop = share(len(runs), part, parts)
+    for k in range(first, stop):
+        run, done = vector_at(address(buffers, (part, 0)), min(RUN, stack.size - k * RUN), stack.dtype), 0
+        while done < len(run):
+            line, left = divmod(k * RUN + done, width)
+            columns, top = min(width - left, len(run) - done), line % rows
+            count = min(rows - top, (len(run) - done) // width) if columns == width else 1
+            _gather(run[done:], stack[line // rows, top : top + count, left : left + columns])
+            done += count * columns
+        runs[k] = _sum_vector(run, of_squares, factor)
 
 
 @inlined
