@@ -1,6 +1,10 @@
 """When ``auto`` moves to ``numba``: by the call alone where the bits may differ, and else once that has been repaid."""
 
 import itertools
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -76,6 +80,21 @@ def test_it_moves_to_numba_once_that_would_have_paid(needs, monkeypatch):
     assert [arrayshim.which(op, table).backend for op in ("scatter_add", "norm")] == ["numpy"] * 2
     ops.scatter_add(table, np.arange(20000) % 100, 1)
     assert [arrayshim.which(op, table).backend for op in ("scatter_add", "norm")] == ["numba"] * 2
+
+
+def test_time_that_threads_spend_at_once_counts_once(monkeypatch):
+    together = threading.Barrier(4)
+
+    def slow(*arguments):
+        together.wait(30)
+        time.sleep(0.05)
+
+    monkeypatch.setattr(ACCOUNT, "earned", 0.0)
+    monkeypatch.setattr(dispatch, "NUMPY", SimpleNamespace(scatter=slow))
+    started = time.perf_counter()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(dispatch._timed("scatter"), range(4)))
+    assert 0.04 < ACCOUNT.earned <= time.perf_counter() - started
 
 
 def test_each_kernel_is_compiled_only_once_that_too_would_have_paid(needs, tmp_path):

@@ -35,6 +35,7 @@ CALLS = {
     "middle axis, one value": ("scatter_add", lambda: (ones(32, 500, 64), np.s_[:, ids(15000, 500)], 1)),
     "last axis": ("scatter_max", lambda: (ones(2000, 500), np.s_[:, ids(3000, 500)], 1)),
     "open mesh": ("scatter_add", lambda: (ones(300, 300), np.ix_(ids(2500, 300), ids(2500, 300)), 1)),
+    "broadcast members into integers": ("flatten", lambda: ([everywhere(4_000_000, dtype="float64")] * 2, "int8")),
     "slice": ("scatter_add", lambda: (ones(8_000_000), np.s_[::1], 1)),
     "mask": ("scatter_min", lambda: (ones(2000, 3000), ones(2000, 3000, dtype=bool), 0)),
     "narrow ids": ("scatter_add", lambda: (ones(100), ids(6_000_000, 100, "int8"), 1)),

@@ -259,3 +259,12 @@ def test_work_is_ordered_with_pytorchs_stream(place, device):
             x += 1
             assert (ops.asarray(doubles, like=x) == 1).all() and (x == 6).all()
         del x, doubles  # for the next round to reuse
+
+
+def test_a_gradient_of_zeros_that_has_no_memory(put):
+    flat, steep = torch.nn.Parameter(put([1.0, 2.0])), torch.nn.Parameter(put([1.0, 2.0]))
+    (torch.sgn(flat).sum() + (steep * put([3.0, 4.0])).sum()).backward()
+    assert ops.clip_grad_norm([flat, steep], 2.5) == 5 and steep.grad.tolist() == [1.5, 2]
+    if flat.grad.is_cpu and not flat.grad.data_ptr():
+        with pytest.raises(RuntimeError, match="ZeroTensor"):  # no kernel reads at its null address
+            ops.clip_grad_norm([flat.grad], 1)

@@ -11,7 +11,7 @@ class NotCompiled(Exception):
 
 
 class Account:
-    """Threads may lose each other's additions, which only delays a switch."""
+    """Time that several threads spend at once counts once: each raises a total from where it stood when they began."""
 
     # Estimates, with a cold cache. If the real cost is higher, the next kernel waits for longer.
     start_up_seconds = 1.2

@@ -21,20 +21,7 @@ from .settings import host_choice
 Primitive = Callable[..., Any]
 
 # The primitives that Numba would not speed up. Time in any other counts toward the switch.
-_ONLY_MOVE_MEMORY = frozenset(
-    [
-        "upload",
-        "download",
-        "empty",
-        "zeros",
-        "reshape",
-        "broadcast",
-        "assign",
-        "concatenate",
-        "scatter_scratch",
-        "ordering_scratch",
-    ]
-)
+_ONLY_MOVE_MEMORY = frozenset(["upload", "download", "empty", "zeros", "reshape", "broadcast", "assign", "concatenate"])
 
 _lacking_a_kernel: Set[str] = set()  # the ops that wait until the account affords one
 _compile_failures: Dict[str, str] = {}  # by op
@@ -103,12 +90,12 @@ def _timed(name: str) -> Primitive:
     on_numpy: Primitive = getattr(NUMPY, name)
 
     def primitive(*arguments: object) -> object:
-        started = perf_counter()
+        origin = perf_counter() - ACCOUNT.earned
         result = on_numpy(*arguments)
-        ACCOUNT.earned += perf_counter() - started
+        ACCOUNT.earned = max(ACCOUNT.earned, perf_counter() - origin)
         return result
 
-    return on_numpy if name in _ONLY_MOVE_MEMORY else primitive
+    return on_numpy if name in _ONLY_MOVE_MEMORY or name.endswith("_scratch") else primitive
 
 
 def _on_numba_if_possible(op: str, is_thrifty: bool, name: str) -> Primitive:
@@ -136,9 +123,9 @@ def _on_numba_if_possible(op: str, is_thrifty: bool, name: str) -> Primitive:
 
 @functools.lru_cache(maxsize=None)
 def _switched(op: str, is_thrifty: bool) -> Route:
-    started = perf_counter()
+    origin = perf_counter() - ACCOUNT.spent
     unavailable = registry.why_unavailable("numba")
-    ACCOUNT.spent += perf_counter() - started
+    ACCOUNT.spent = max(ACCOUNT.spent, perf_counter() - origin)
     if unavailable:
         return _left_to_numpy(unavailable)
     backend = _StandIn(functools.partial(_on_numba_if_possible, op, is_thrifty))

@@ -78,15 +78,16 @@ class GpuKind(Kind):
 def pack_of(
     arrays: Sequence[Any], dtypes: Iterable[np.dtype], addresses: Iterable[int], sizes: Iterable[int]
 ) -> Optional[Pack]:
-    """Return a Pack of contiguous arrays in one place, or None if they differ in dtype or are not aligned."""
+    """Return a Pack of contiguous arrays in one place, or None unless all have one dtype and aligned memory."""
     dtypes = list(dtypes)
     dtype = dtypes[0]
     if dtypes.count(dtype) < len(dtypes) or not is_gpu_dtype(dtype):
         return None
     starts = np.fromiter(addresses, np.int64, len(arrays))
-    if np.count_nonzero(starts & (dtype.itemsize - 1)):
-        return None
-    return Pack(arrays, starts, np.fromiter(sizes, np.int64, len(arrays)), dtype)
+    pack = Pack(arrays, starts, np.fromiter(sizes, np.int64, len(arrays)), dtype)
+    # PyTorch has tensors of zeros that have no memory.
+    lacks_memory = np.count_nonzero(starts) < len(starts) and np.count_nonzero(pack.sizes[starts == 0])
+    return None if lacks_memory or np.count_nonzero(starts & (dtype.itemsize - 1)) else pack
 
 
 def each(attribute: str, items: Iterable[object]) -> Iterator[Any]:

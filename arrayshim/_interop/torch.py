@@ -135,7 +135,7 @@ def plain_gradients(items: List[Any]) -> Optional[List[Tensor]]:
     if not (is_instance(items[0], "torch.nn", "Parameter") and are_one_type(items) and all(each("is_leaf", items))):
         return None
     gradients = list(each("grad", items))
-    return gradients if are_plain(gradients) else None
+    return gradients if are_plain(gradients) and all(map(type(gradients[0]).data_ptr, gradients)) else None
 
 
 def stands_for_gradient(x: Tensor) -> bool:
@@ -150,6 +150,8 @@ def gradient_of(op: str, name: str, x: Tensor) -> Any:
     if is_tensor(grad):
         if grad.layout is not sys.modules["torch"].strided:
             raise TypeError(f"{op}: the gradient of {name} is sparse. Make it dense first: p.grad = p.grad.to_dense().")
+        if getattr(grad, "_is_zerotensor", bool)():  # as that of ``sgn``. It has no memory, and nothing to scale
+            return None
         if _numpy_dtype(grad.dtype) is None:
             raise TypeError(
                 f"{op}: the gradient of {name} has the custom dtype {grad.dtype}. Keep the parameters in float32, "

@@ -114,13 +114,8 @@ def lengths_array(call: Call, data: object) -> Array:
     return lengths
 
 
-def checked_lengths(op: str, backend: Backend[Array], lengths: Array) -> np.ndarray:
-    """Return the result of ``lengths_array`` as int64 on the host, where it can be added up without overflow."""
-    return lengths_and_total(op, backend, lengths)[0]
-
-
 def lengths_and_total(op: str, backend: Backend[Array], lengths: Array) -> Tuple[np.ndarray, int]:
-    """Return ``checked_lengths``, and the rows that they add up to."""
+    """Check the result of ``lengths_array``. Return it as int64 on the host, and the rows that it adds up to."""
     given = on_host(backend, lengths)
     lengths = given.astype(np.int64)  # a copy, which no other thread can change after the checks
     unsigned = lengths.view(_UINT64)  # in which a negative number is huge, so one pass clears the usual case

@@ -30,7 +30,7 @@ from ._indexing import IndexArray, Selection, are_alike, check_indices, checked_
 
 ROW_COPIES = 8  # that a backend may make of the row which it is working on, in float32 or wider
 _SMALL_CAST_BYTES = 1 << 20
-_BYTES_PER_PLAIN_ID = 8
+BYTES_PER_PLAIN_ID = 8
 _BYTES_PER_COMBINED_ID = 64  # at the peak of making one from several indices, and of finding its row
 
 
@@ -43,7 +43,7 @@ class Piece(NamedTuple):
 class Job:
     """A non-empty selection as rows of columns. Its shape is ``outer + index_shape + column_shape``.
 
-    The columns are axes that no index selects from, and that a view can merge. Array other such axis is an outer one,
+    The columns are axes that no index selects from, and that a view can merge. Any other such axis is an outer one,
     and is indexed from end to end.
     """
 
@@ -62,7 +62,7 @@ class Job:
         self.count, self.width = product(self._id_shape), product(self._column_shape)
         self.ids_per_outer_position = product(selection.index_shape)
         is_plain = len(selection.indices) == len(self._id_shape) == self._row_ndim == 1
-        self.bytes_per_id = _BYTES_PER_PLAIN_ID if is_plain else _BYTES_PER_COMBINED_ID
+        self.bytes_per_id = BYTES_PER_PLAIN_ID if is_plain else _BYTES_PER_COMBINED_ID
 
     def arranged(self, x: Array) -> Array:
         """Return an array of the shape of ``table[indices]`` as a view of the job's shape."""

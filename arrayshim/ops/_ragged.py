@@ -16,7 +16,7 @@ from .._core.records import Traits, op
 from .._interop.host_data import SEQUENCES, apparent_shape
 from .._interop.kind import each
 from .._interop.kinds import members_of
-from ._arguments import check_has_rows, checked_count, checked_dtype, checked_lengths, lengths_array
+from ._arguments import check_has_rows, checked_count, checked_dtype, lengths_and_total, lengths_array
 from ._types import Array, ArrayLike, DTypeLike
 
 _FEW_MEMBERS = 64  # for which the limit on each is enough
@@ -153,8 +153,8 @@ def _check_result_size(shape: Shape, pad: int) -> None:
 def _unflatten(call: Call, data: Any, given_lengths: Any, pad: int) -> List[Any]:
     X = call.view("X", data)
     check_has_rows("unflatten", "X", X)
-    lengths = checked_lengths("unflatten", call.memory, lengths_array(call, given_lengths))
-    total, filled = int(lengths.sum()), int(np.count_nonzero(lengths))
+    lengths, total = lengths_and_total("unflatten", call.memory, lengths_array(call, given_lengths))
+    filled = int(np.count_nonzero(lengths))
     needed = total + pad * (filled + 1)
     if X.shape[0] != needed and (filled or X.shape[0]):
         padded = f", or {needed} rows with pad={pad}" if pad else ""

@@ -23,10 +23,8 @@ from .._interop.host_data import cast_python_integers
 from ._arguments import check_has_rows
 from ._groups import Groups, grouping_of_axis, rows_in_groups
 from ._indexing import IndexArray, Item, bad_index, checked_ids, index_items, select
-from ._pieces import ROW_COPIES, Scatter, cells_in_groups, job_for
+from ._pieces import BYTES_PER_PLAIN_ID, ROW_COPIES, Scatter, cells_in_groups, job_for
 from ._types import ArrayLike, Indices, Table
-
-_BYTES_PER_ID = 8
 
 
 class _Plan(NamedTuple):
@@ -288,7 +286,7 @@ def _rows_for_one_piece(
         width = values.size // index.size
         # As no input is copied, the ids may have all that the bound on scratch memory allows.
         spare_bytes = 2 * (index.size * index.dtype.itemsize + values.size * plan.dtype.itemsize) + BUDGET.spare_bytes
-        id_bytes = index.size * (_BYTES_PER_ID + backend.scatter_scratch(reducer, table.dtype, width, True))
+        id_bytes = index.size * (BYTES_PER_PLAIN_ID + backend.scatter_scratch(reducer, table.dtype, width, True))
         return values if id_bytes + ROW_COPIES * width * max(plan.dtype.itemsize, 4) <= spare_bytes else None
     if call.gpu is not None or not (table.size and 0 < product(shape) <= BUDGET.tile_elements):
         return None

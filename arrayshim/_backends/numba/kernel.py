@@ -45,9 +45,9 @@ def compiled(function: Callable[..., Any], signature: Tuple[Any, ...], **names: 
     """The function for these types, with ``names`` among its globals. It trusts its caller to pass those types."""
     name = unique_name([function, *names.values()], signature)
     if name not in _dispatchers and name not in _failures:
-        own, started = FunctionType(function.__code__, {**function.__globals__, **names}), perf_counter()
+        own, origin = FunctionType(function.__code__, {**function.__globals__, **names}), perf_counter() - ACCOUNT.spent
         run_compiler(_compile, name, own, signature, may_compile())
-        ACCOUNT.spent += perf_counter() - started
+        ACCOUNT.spent = max(ACCOUNT.spent, perf_counter() - origin)
     if name in _failures:
         raise BackendUnavailable(
             f"the numba backend cannot run: Numba {numba.__version__} did not compile a kernel ({_failures[name]}). "

@@ -11,7 +11,7 @@ from numba.core.base import BaseContext
 from numba.extending import intrinsic
 
 from ..._base.dtypes import ELEMENTS, FLOAT32, FLOAT64, NATIVE_NUMBERS, real_dtype
-from ..._base.geometry import address_of, merged_axes
+from ..._base.geometry import address_of, merged_axes, product, slowest_first
 from ..interface import segment_starts
 from ..norms import BLOCK, FEWEST_SQUARES, LANES, MOST_SQUARES, PIECE, RESCALE, RUN, first_half, join_blocks
 from ..numpy import norm as numpy_norm
@@ -26,6 +26,7 @@ _BAND = 1024  # columns, of which a thread takes a block of rows at a time
 _COLUMN_BYTES_AHEAD = 256
 _FEW_RUNS = 4 * RUN  # elements, which are not worth a second thread. The sums of so few runs are added in turn
 _FOUR_LANES = 4 * LANES
+_SMALLEST_TILE, _SMALLEST_MATRIX = 32, 8  # elements, that repay a turn of a kernel's outer loop
 _STRIP = 8  # columns that are gathered side by side. More may fight over one set of the cache
 _ROW_COST = 4  # of a root, in elements
 # For each dtype and order that the kernels take, the dtype in which they read it.
@@ -44,7 +45,7 @@ def norms(x: np.ndarray, p: float, dtype: np.dtype) -> np.ndarray:
     numbers = _as_reals(stack.ravel(), p) if stack.flags.c_contiguous else None
     if numbers is not None and stack.shape[2] == 1:
         return _row_norms(numbers, len(stack), p == 2, dtype).reshape(x.shape[::2])
-    if numbers is None or x.dtype.kind == "c":
+    if numbers is None or x.dtype.kind == "c" or x.size < _SMALLEST_MATRIX * len(stack):
         return numpy_norm.norms(x, p, dtype)
     result = _column_norms(numbers.reshape(stack.shape), p == 2)
     return (result.T if is_mirrored else result).astype(dtype, "C", copy=False)
@@ -86,7 +87,10 @@ def _norm_of_scattered(x: np.ndarray, p: float, dtype: np.dtype) -> np.floating:
     is_compiled = x.size >= RUN and x.dtype in (FLOAT32, FLOAT64) and x.flags.aligned and p in (1, 2)
     extents = [extent for extent, _ in reversed(merged_axes(x.shape, x.strides))] if is_compiled else []
     # A float32 result seldom needs C order for its bits. A broadcast array may be too long to go without a signal.
-    if not 0 < len(extents) <= 3 or (dtype == FLOAT32 and x.flags.f_contiguous) or 0 in x.strides:
+    suits_numpy = 0 in x.strides or (
+        dtype == FLOAT32 and x.transpose(slowest_first(x, range(x.ndim))).flags.c_contiguous
+    )
+    if suits_numpy or len(extents) > 3 or product(extents[-2:]) < _SMALLEST_TILE:
         return numpy_norm.norm_of_scattered(whole_norm, x, p, dtype)
     stack, runs = x.reshape([1] * (3 - len(extents)) + extents), np.empty(-(-x.size // RUN))
     buffers = np.empty((min(parts_for(x.size, 1), len(runs)), RUN), x.dtype)

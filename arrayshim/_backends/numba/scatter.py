@@ -10,7 +10,6 @@ from ..._base.dtypes import FLOAT32, INT64
 from ..._base.geometry import stored_bytes
 from ..._base.reducers import ADD_CODE, MAX_CODE, Reducer
 from ..interface import BadIndex, Grouping
-from ..numpy.arrays import without_write_warning
 from ..numpy.indexing import first_bad_index
 from ..numpy.scatter import fold_matrices
 from . import tables
@@ -108,7 +107,7 @@ def _check_and_fold_vector(code: int, table: np.ndarray, ids: np.ndarray, values
     after = before.copy()
     if not _fold_numbers(1, (after,), ids, values, code, False):
         return first_bad_index([ids], [len(table)])
-    np.copyto(without_write_warning(table), after, where=after.view(bits) != before.view(bits))
+    np.copyto(table, after, where=after.view(bits) != before.view(bits))
     return None
 
 

@@ -148,6 +148,12 @@ def concatenate_alike(members: List[np.ndarray], pad: int, dtype: Optional[np.dt
         if (dtype is None or dtype == own) and _CONCATENATE_COMPARES_DTYPES and first.flags.c_contiguous:
             members = _padded(list(filter(len, members)), pad, own) if pad else members
             return np.ascontiguousarray(_concatenate(members, dtype=own, casting="no"))
+        if (
+            dtype is not None
+            and dtype.kind in "biu"
+            and any(0 in strides for strides in set(map(attrgetter("strides"), members)))
+        ):
+            return None  # joined before the cast, what they only repeat would break the bound on scratch memory
         if list(map(attrgetter("dtype"), members)).count(own) == len(members):
             return _concatenate_as(list(filter(len, members)), pad, own, own if dtype is None else dtype)
     except (IndexError, MemoryError, TypeError, ValueError) as error:

@@ -21,7 +21,6 @@ from ..norms import (
     moduli_may_leave_range,
     rescale_extreme_norms,
 )
-from .arrays import without_write_warning
 from .norm_sums import Flattened, Vectors, add_up, are_many_and_short, sum_piece, tiles
 from .scaling import in_double, unit_scaled
 
@@ -100,7 +99,7 @@ def scale(arrays: Sequence[np.ndarray], factor: float) -> None:
 def clip_pack(pack: Pack, limit: float) -> float:
     total = joint_norm(whole_norms(pack.arrays, 2.0), 2.0)
     for factor in clipping_factors(total, limit):
-        scale(list(map(without_write_warning, pack.arrays)), factor)
+        scale(pack.arrays, factor)
     return total
 
 
