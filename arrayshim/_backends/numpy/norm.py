@@ -206,7 +206,7 @@ def _widened_parts(x: np.ndarray, factor: float = 1.0) -> np.ndarray:
     """Return ``_widened``, with two real numbers for each complex one."""
     if x.dtype.kind != "c" and factor == 1:
         return _widened(x)
-    wide = x.astype(total_dtype(x.dtype), "C", copy=factor != 1)
+    wide = x.astype(total_dtype(x.dtype), "C", copy=bool(factor != 1))
     parts = wide.view(real_dtype(wide.dtype))
     return parts if factor == 1 else np.multiply(parts, factor, parts)
 
